@@ -1,0 +1,1 @@
+"""Flink settings, shipped with the package."""

@@ -1,0 +1,1 @@
+"""The algorithms, as plain Python with no Flink import."""

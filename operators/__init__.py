@@ -1,0 +1,1 @@
+"""Flink operators, sources and sinks. They hold no detection logic."""
