@@ -1,0 +1,39 @@
+"""The only place where a post's time is read, so that no two parts of a run can disagree on it."""
+
+import re
+from datetime import UTC, datetime, timedelta
+
+FIRST_YEAR = 1970
+LAST_YEAR = 2199
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MILLISECOND = timedelta(milliseconds=1)
+_EARLIEST_MS = (datetime(FIRST_YEAR, 1, 1, tzinfo=UTC) - _EPOCH) // _MILLISECOND
+_END_MS = (datetime(LAST_YEAR + 1, 1, 1, tzinfo=UTC) - _EPOCH) // _MILLISECOND
+
+# `fromisoformat` takes any character between date and time, so it would read the date with an
+# offset "2015-03-27+01:00" as one o'clock.
+_DATE_AND_TIME = re.compile(r"\d{4}-?\d\d-?\d\d[T ]\d\d")
+
+
+def parse_time_ms(text: str) -> int:
+    """Milliseconds since 1970 for an ISO-8601 time with an offset or Z. Finer fractions are dropped.
+
+    >>> parse_time_ms("1970-01-01T01:00:01.5+01:00")
+    1500
+    """
+    text = text.strip().upper()
+    if not _DATE_AND_TIME.match(text):
+        raise ValueError("not an ISO-8601 time such as 2015-03-27T09:38:52+01:00")
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError as error:
+        if "isoformat" in str(error):
+            raise ValueError("not an ISO-8601 time such as 2015-03-27T09:38:52+01:00") from None
+        raise
+    if moment.tzinfo is None:
+        raise ValueError("no time zone: add an offset such as +01:00, or Z for UTC")
+    time_ms = (moment - _EPOCH) // _MILLISECOND
+    if not _EARLIEST_MS <= time_ms < _END_MS:
+        raise ValueError(f"outside the years {FIRST_YEAR} to {LAST_YEAR}")
+    return time_ms
