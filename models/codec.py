@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
+from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
 STATE_VERSION = 1
 
@@ -31,13 +32,24 @@ def decode(data: bytes | bytearray, kind: type[Value]) -> Value:
     return _decoder(kind).decode(memoryview(data)[1:])
 
 
-def _pack_array(array: np.ndarray) -> tuple[str, tuple[int, ...], memoryview]:
-    return array.dtype.str, array.shape, np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
+def _pack_array(array: np.ndarray) -> tuple[object, tuple[int, ...], memoryview]:
+    data = np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
+    return _describe(array.dtype), array.shape, data
 
 
 def _unpack_array(_: type, packed: Any) -> np.ndarray:
-    dtype, shape, data = packed
-    return np.frombuffer(data, dtype).reshape(shape).copy()
+    description, shape, data = packed
+    return np.frombuffer(bytearray(data), _dtype(bytes(description))).reshape(shape)
+
+
+@cache
+def _describe(dtype: np.dtype) -> bytes:
+    return msgspec.json.encode(dtype_to_descr(dtype))
+
+
+@cache
+def _dtype(description: bytes) -> np.dtype:
+    return descr_to_dtype(msgspec.json.decode(description))
 
 
 @cache

@@ -1,0 +1,1 @@
+"""From text to terms, vectors and categories, in any script."""

@@ -1,0 +1,58 @@
+"""The detection settings that a user may change. One set of defaults serves every stream."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+STAGE_NAMES = ("context", "cells", "track")
+
+Latitude = Annotated[float, Meta(ge=-90, le=90)]
+Longitude = Annotated[float, Meta(ge=-180, le=180)]
+Probability = Annotated[float, Meta(gt=0, lt=1)]
+Hours = Annotated[float, Meta(ge=0.1, le=168)]
+
+
+class Section(Struct, frozen=True, forbid_unknown_fields=True):
+    """A group of settings. A misspelt name is an error."""
+
+
+class Region(Section, frozen=True):
+    """An area with its own vocabulary and trends. It crosses the antimeridian if west > east."""
+
+    name: Annotated[str, Meta(pattern=r"^[\w-]{1,64}\Z")]
+    south: Latitude
+    west: Longitude
+    north: Latitude
+    east: Longitude
+
+    def __post_init__(self) -> None:
+        if self.south >= self.north:
+            raise ValueError(f"region {self.name}: south must be less than north")
+
+
+class CellSettings(Section, frozen=True):
+    """The sliding windows."""
+
+    window_hours: Hours = 6.0
+    window_posts: Annotated[int, Meta(ge=1000, le=1_000_000)] = 24_000
+    tile_level: Annotated[int, Meta(ge=4, le=12)] = 9
+
+
+class EventSettings(Section, frozen=True):
+    """When an event opens and closes."""
+
+    min_confidence: Probability = 0.5
+    min_authors: Annotated[int, Meta(ge=2)] = 2
+    quiet_hours: Hours = 8.0
+
+
+class Settings(Section, frozen=True):
+    """Everything that decides what is detected."""
+
+    regions: Annotated[tuple[Region, ...], Meta(min_length=1)] = (Region("world", -90, -180, 90, 180),)
+    cells: CellSettings = CellSettings()
+    events: EventSettings = EventSettings()
+
+    def __post_init__(self) -> None:
+        if len({region.name for region in self.regions}) < len(self.regions):
+            raise ValueError("two regions have the same name")

@@ -1,0 +1,72 @@
+"""Zero-shot categories: how near a vector lies to a few English descriptions of each kind of event.
+
+The embeddings are multilingual, so the same descriptions serve posts in other languages.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from .embedding import VECTOR_LENGTH, embed
+from .terms import tokenise
+
+DESCRIPTIONS = {
+    "fire": ("fire flames burning", "smoke firefighters blaze", "explosion blast"),
+    "accident": ("accident crash collision", "ambulance injured emergency", "police shooting evacuated"),
+    "outage": ("power outage blackout", "no electricity lights out dark", "gas leak water supply failure"),
+    "transport": ("train delayed cancelled disruption", "traffic jam road closed"),
+    "weather": ("storm hurricane wind", "flood flooding heavy rain", "earthquake tremor", "blizzard hail"),
+    "protest": ("protest demonstration protesters", "strike march riot"),
+    "crowd": ("festival parade celebration", "crowd audience event", "opening ceremony award", "exhibition"),
+    "concert": ("concert band live music stage", "theatre performance show"),
+    "sport": ("match stadium team fans", "race marathon championship"),
+    "conference": (
+        "conference congress symposium",
+        "presentation speaker lecture workshop",
+        "meeting debate council",
+    ),
+}
+EVERYDAY = (
+    "tired sleep bed",
+    "love you miss you",
+    "haha lol funny",
+    "food dinner coffee",
+    "watching television",
+    "job vacancy hiring",
+    "sale discount buy",
+    "school homework",
+    "railway station airport",
+    "sunny temperature forecast",
+)
+AREA_HAZARDS = ("outage", "weather")
+"""The categories that can strike a whole city at once."""
+NO_CATEGORY = "other"
+MIN_SIMILARITY = 0.25
+
+_NAMES = [name for name, descriptions in DESCRIPTIONS.items() for _ in descriptions]
+_IS_HAZARD = np.isin(_NAMES, AREA_HAZARDS)
+
+
+def read_meaning(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each vector, its greatest similarity to an event, to an area hazard, and to everyday talk."""
+    similarity = _similarity(vectors)
+    events, everyday = similarity[: len(_NAMES)], similarity[len(_NAMES) :]
+    return events.max(axis=0), events[_IS_HAZARD].max(axis=0), everyday.max(axis=0)
+
+
+def categorise(total: np.ndarray) -> str:
+    """The category of a group of posts, from the sum of their vectors."""
+    direction = np.rint(total * (VECTOR_LENGTH / max(float(np.linalg.norm(total)), 1)))
+    similarity = _similarity(direction[None])[: len(_NAMES), 0]
+    return _NAMES[similarity.argmax()] if similarity.max() >= MIN_SIMILARITY else NO_CATEGORY
+
+
+def _similarity(vectors: np.ndarray) -> np.ndarray:
+    # Sums of products of such small whole numbers are exact in float32, in any order.
+    return _described() @ vectors.astype(np.float32).T / VECTOR_LENGTH**2
+
+
+@cache
+def _described() -> np.ndarray:
+    texts = [text for descriptions in DESCRIPTIONS.values() for text in descriptions]
+    return embed(tokenise([*texts, *EVERYDAY])).astype(np.float32)
