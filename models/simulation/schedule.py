@@ -17,9 +17,10 @@ EVENT_GROWTH_WITH_BUSYNESS = 0.6
 # Any city with two events has these, so that even a short demonstration shows both.
 FIRST_SCRIPTS = (OUTAGE, FIRE)
 
-# In a busier city more of the people at any event post, so the smallest events are larger.
+# In a busier city more of the people at any event post, so events are larger and pairs rarer.
 SIZE_GROWTH_WITH_BUSYNESS = 0.5
 TWO_AUTHOR_SHARE = 0.55
+SIZE_SCALE_AUTHORS = 3
 SIZE_PARETO_INDEX = 1.0
 FIRST_FIRE_AUTHORS = 15
 AREA_AUTHORS_PER_DAILY_POST = (0.002, 0.006)
@@ -92,7 +93,7 @@ def _sizes(rng: Rng, world: World, scripts: list[Script]) -> Ints:
     # One draw from each of `count` equal strata gives even a dozen events the intended mix.
     rarity = (rng.permutation(count) + 1 - rng.random(count)) / max(count, 1)
     larger_share = 1 - TWO_AUTHOR_SHARE / growth
-    larger = 3 * growth * (larger_share / rarity) ** (1 / SIZE_PARETO_INDEX)
+    larger = 3 + SIZE_SCALE_AUTHORS * growth * ((larger_share / rarity) ** (1 / SIZE_PARETO_INDEX) - 1)
     sizes = np.where(rarity > larger_share, 2, larger)
 
     wide = np.array([script.setting == AREA for script in scripts], dtype=bool)

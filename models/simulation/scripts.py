@@ -31,7 +31,7 @@ class Script:
 
 OUTAGE = Script(
     category="outage",
-    share=2,
+    share=1,
     setting=AREA,
     when=rhythm.WAKING,
     hours=(1, 4),
@@ -122,7 +122,7 @@ TRANSPORT = Script(
 )
 WEATHER = Script(
     category="weather",
-    share=2,
+    share=1,
     setting=AREA,
     when=rhythm.WAKING,
     hours=(0.7, 5),
