@@ -1,6 +1,6 @@
 """Scores a run's files against a file of known events."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -8,7 +8,9 @@ import msgspec
 
 from ..formats.errors import InputError
 from ..formats.lines import MAX_LINE_BYTES, read_lines
+from ..formats.posts import parse_line
 from ..formats.times import parse_time_ms
+from ..models.post import Post
 from ..models.scoring import Known, Report, Revision, Sighting, score
 
 __all__ = ["Report", "evaluate"]
@@ -34,29 +36,30 @@ class _DetectionLine(msgspec.Struct):
     detected_at: str | None = None
 
 
-class _PostLine(msgspec.Struct, gc=False):
+class _IdOnly(msgspec.Struct, gc=False):
     id: str | int
-    time: str
-    user: str | int
 
 
-class _Citation(NamedTuple):
-    """Posts that a line names. An update can only name those from up to its own time."""
-
+class _Detected(NamedTuple):
     origin: str
-    post_ids: Sequence[str]
-    latest_ms: int | None = None
+    revision: Revision
+    is_update: bool
 
 
 def evaluate(truth: Path, posts: list[Path], detections: Path) -> Report:
     """`detections` is a run's folder, its updates.jsonl or its events.jsonl."""
-    known = list(_read_truth(truth))
-    revisions = list(_read_detections(_detections_file(detections)))
-    citations = [citation for _, citation in (*known, *revisions)]
-    sightings = _read_posts(posts, {post_id for citation in citations for post_id in citation.post_ids})
-    for citation in citations:
-        _check(citation, sightings)
-    return score([entry for entry, _ in known], sightings, (revision for revision, _ in revisions))
+    known = dict(_read_truth(truth))
+    detected = list(_read_detections(_detections_file(detections)))
+    revisions = [line.revision for line in detected]
+    wanted = {post_id for citing in (*known.values(), *revisions) for post_id in citing.post_ids}
+    sightings = _read_posts(posts, wanted)
+    for origin, entry in known.items():
+        # Some may be on broken lines, but to lack them all points to the wrong files.
+        if entry.is_event and sightings.keys().isdisjoint(entry.post_ids):
+            raise InputError(f"{origin}: none of this event's posts is in the posts files")
+    for line in detected:
+        _check(line, sightings)
+    return score(list(known.values()), sightings, revisions)
 
 
 def _detections_file(path: Path) -> Path:
@@ -68,18 +71,13 @@ def _detections_file(path: Path) -> Path:
     raise InputError(f"{path} is not the folder of a run: it has no {' or '.join(RUN_FILES)}")
 
 
-def _read_truth(path: Path) -> Iterator[tuple[Known, _Citation]]:
+def _read_truth(path: Path) -> Iterator[tuple[str, Known]]:
     for origin, line in _decode(path, _TruthLine, "a known event"):
         post_ids = list(dict.fromkeys(map(str, line.post_ids)))
-        is_event = line.kind == "event"
-        if is_event and not post_ids:
-            raise InputError(f"{origin}: the event has no post_ids, so nothing could ever find it")
-        # No figure needs the times or authors of the other entries' posts.
-        needed = post_ids if is_event else []
-        yield Known(line.name, is_event, line.category, post_ids), _Citation(origin, needed)
+        yield origin, Known(line.name, line.kind == "event", line.category, post_ids)
 
 
-def _read_detections(path: Path) -> Iterator[tuple[Revision, _Citation]]:
+def _read_detections(path: Path) -> Iterator[_Detected]:
     for origin, line in _decode(path, _DetectionLine, "an update or an event"):
         is_update = line.added_post_ids is not None
         cited = line.added_post_ids if is_update else line.post_ids
@@ -90,9 +88,7 @@ def _read_detections(path: Path) -> Iterator[tuple[Revision, _Citation]]:
             time_ms = parse_time_ms(time)
         except ValueError as error:
             raise InputError(f"{origin}: cannot read the time {time!r}: {error}") from None
-        post_ids = list(map(str, cited))
-        latest_ms = time_ms if is_update else None
-        yield Revision(str(line.id), time_ms, post_ids), _Citation(origin, post_ids, latest_ms)
+        yield _Detected(origin, Revision(str(line.id), time_ms, list(map(str, cited))), is_update)
 
 
 def _decode(path: Path, shape: type[Line], expected: str) -> Iterator[tuple[str, Line]]:
@@ -107,24 +103,26 @@ def _decode(path: Path, shape: type[Line], expected: str) -> Iterator[tuple[str,
 
 
 def _read_posts(paths: list[Path], wanted: set[str]) -> dict[str, Sighting]:
-    """Passes over broken lines, and keeps the earliest of posts with one id, as a run does."""
-    decoder = msgspec.json.Decoder(_PostLine)
+    """Passes over the lines that a run rejects, and keeps the earliest of posts with one id."""
+    decode_id = msgspec.json.Decoder(_IdOnly).decode
     sightings: dict[str, Sighting] = {}
     for path in paths:
         for _, line in read_lines(path):
             try:
-                post = decoder.decode(line)
-                if (post_id := str(post.id)) in wanted:
-                    sighting = Sighting(parse_time_ms(post.time), str(post.user))
-                    sightings[post_id] = min(sighting, sightings.get(post_id, sighting))
-            except (msgspec.DecodeError, ValueError, RecursionError):
-                continue
+                if str(decode_id(line).id) not in wanted:
+                    continue
+            except (ValueError, RecursionError):
+                pass  # The full parser forgives more than this quick look does.
+            post = parse_line(line, "", max_text_chars=MAX_LINE_BYTES)
+            if isinstance(post, Post) and post.id in wanted:
+                sighting = Sighting(post.time_ms, post.user)
+                sightings[post.id] = min(sighting, sightings.get(post.id, sighting))
     return sightings
 
 
-def _check(citation: _Citation, sightings: dict[str, Sighting]) -> None:
-    for post_id in citation.post_ids:
+def _check(line: _Detected, sightings: dict[str, Sighting]) -> None:
+    for post_id in line.revision.post_ids:
         if post_id not in sightings:
-            raise InputError(f"{citation.origin}: post {post_id} is in none of the posts files")
-        if citation.latest_ms is not None and sightings[post_id].time_ms > citation.latest_ms:
-            raise InputError(f"{citation.origin}: post {post_id} was written after the update that adds it")
+            raise InputError(f"{line.origin}: post {post_id} is in none of the posts files")
+        if line.is_update and sightings[post_id].time_ms > line.revision.time_ms:
+            raise InputError(f"{line.origin}: post {post_id} was written after the update that adds it")

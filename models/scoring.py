@@ -73,7 +73,7 @@ class _Detection:
 
 
 def score(truth: Sequence[Known], posts: Mapping[str, Sighting], revisions: Iterable[Revision]) -> Report:
-    """`posts` must hold every post of the truth's events."""
+    """`posts` must hold the truth's posts, but for any that the run rejected."""
     arrivals_ms = {i: _arrivals_ms(known, posts) for i, known in enumerate(truth) if known.is_event}
     by_match: defaultdict[int | None, list[_Detection]] = defaultdict(list)
     for detection in _replay(truth, revisions):
@@ -142,7 +142,7 @@ def _replay(truth: Sequence[Known], revisions: Iterable[Revision]) -> Iterable[_
 def _arrivals_ms(known: Known, posts: Mapping[str, Sighting]) -> list[int]:
     """When each author first posted about the event, earliest first."""
     first_ms: dict[str, int] = {}
-    for time_ms, user in sorted(posts[post_id] for post_id in known.post_ids):
+    for time_ms, user in sorted(posts[post_id] for post_id in known.post_ids if post_id in posts):
         first_ms.setdefault(user, time_ms)
     return list(first_ms.values())
 
