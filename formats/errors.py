@@ -1,5 +1,9 @@
-"""The one exception that stands for a user's mistake."""
+"""The failures that the command line shows as one line, with no traceback."""
 
 
 class InputError(Exception):
-    """Something that the user can put right. The command line shows it as one line, with no traceback."""
+    """Something that the user can put right."""
+
+
+class JobError(Exception):
+    """The job failed through no mistake of the user's. The message gives the cause, and a log file."""

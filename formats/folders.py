@@ -1,0 +1,34 @@
+"""Output folders, which are never overwritten silently and never left half written."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from .errors import InputError
+
+
+def check_folder(out: Path, names: Sequence[str], overwrite: bool) -> None:
+    """Refuse a folder that these files cannot or must not be written to, and leave it as it is."""
+    try:
+        existing = next(folder for folder in (out, *out.absolute().parents) if folder.exists())
+        if not existing.is_dir():
+            raise InputError(f"{existing} is a file, and --out needs a folder")
+        if not overwrite and (held := [name for name in names if (out / name).exists()]):
+            raise InputError(f"{out} already holds {held[0]}: choose another folder, or add --overwrite")
+        tempfile.TemporaryFile(dir=existing).close()
+    except OSError as error:
+        raise InputError(f"cannot write to {out}: {error.strerror}") from None
+
+
+@contextmanager
+def files_aside(out: Path, names: Sequence[str], overwrite: bool) -> Iterator[Path]:
+    """A folder in which to write the named files. They move into `out` only if the block succeeds."""
+    check_folder(out, names, overwrite)
+    out.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".quadwatch-", dir=out) as aside:
+        yield Path(aside)
+        # The last file goes first and comes back last, so a folder that has it is whole.
+        (out / names[-1]).unlink(missing_ok=True)
+        for name in names:
+            Path(aside, name).replace(out / name)

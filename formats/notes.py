@@ -1,0 +1,40 @@
+"""What the job's operators write besides updates, and the reading of it once the job has ended."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import msgspec
+
+from ..models.post import Rejection
+from .posts import RejectedLine
+
+Record = TypeVar("Record")
+Rejected = TypeVar("Rejected", bound=Rejection)
+
+
+class Note(msgspec.Struct, Generic[Rejected]):
+    """The counts and rejections from one call of a stage."""
+
+    stage: str
+    counts: dict[str, int]
+    rejections: Sequence[Rejected]
+
+
+def read_sink(folder: Path, kind: type[Record]) -> Iterator[Record]:
+    """The records that a file sink has committed, in no set order. Uncommitted files start with a dot."""
+    decoder = msgspec.json.Decoder(kind)
+    for part in folder.rglob("part-*"):
+        with part.open("rb") as lines:
+            yield from map(decoder.decode, lines)
+
+
+def read_notes(folder: Path) -> tuple[dict[str, Counter[str]], list[Rejection]]:
+    """The counts of each stage, added up, and all rejections."""
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    rejections: list[Rejection] = []
+    for note in read_sink(folder, Note[RejectedLine]):
+        counts[note.stage].update(note.counts)
+        rejections += note.rejections
+    return counts, rejections

@@ -1,0 +1,196 @@
+"""Validation: a line of JSON, or a mapping, becomes a post or is rejected with a reason."""
+
+import json
+import math
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from ..models.post import Post, Rejection
+from .lines import MAX_LINE_BYTES
+from .times import parse_time_ms
+
+# Together with the limit on a text, these keep any one post far below the size of an update.
+MAX_NAME_CHARS = 256
+MAX_URL_CHARS = 2048
+MAX_PLACE_CHARS = 200
+MAX_IMAGES = 10
+
+_QUOTED_VALUE_CHARS = 60
+_QUOTED_LINE_BYTES = 200
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class RejectedLine(Rejection):
+    """A rejection that quotes the start of its line, where there is no id to know it by."""
+
+    raw: str | None = None
+
+
+class _InvalidPostError(Exception):
+    """Its arguments are a rejection's reason and detail."""
+
+
+class _TimeOnly(msgspec.Struct, gc=False):
+    time: str
+
+
+_decode_time = msgspec.json.Decoder(_TimeOnly).decode
+
+
+def peek_time_ms(line: bytes) -> int | None:
+    """The time on a line, for a fraction of the cost of `parse_line`, which has to settle a None."""
+    try:
+        return parse_time_ms(_decode_time(line).time) if len(line) <= MAX_LINE_BYTES else None
+    except (ValueError, RecursionError):
+        return None
+
+
+def parse_line(line: bytes, origin: str, max_text_chars: int) -> Post | Rejection:
+    """The post on one line of JSON, or why there is none."""
+    try:
+        result = parse_post(_decode(line), origin, max_text_chars)
+    except _InvalidPostError as error:
+        result = Rejection(None, origin, *error.args)
+    if isinstance(result, Rejection) and result.id is None:
+        raw = line[:_QUOTED_LINE_BYTES].decode(errors="replace")
+        return RejectedLine(None, origin, result.reason, result.detail, raw)
+    return result
+
+
+def parse_post(fields: object, origin: str, max_text_chars: int) -> Post | Rejection:
+    """The post in a mapping of JSON values, or why there is none. A bad optional field is left out."""
+    if not isinstance(fields, (dict, Mapping)):  # the first is the quick check
+        return Rejection(None, origin, "not_an_object", f"a post must be an object, not {_quote(fields)}")
+    get = fields.get
+    post_id = None
+    try:
+        post_id = _name(get("id"), "id")
+        post = Post(
+            post_id,
+            _time_ms(get("time")),
+            _degrees(get("lat"), "lat", 90.0),
+            _degrees(get("lon"), "lon", 180.0),
+            _name(get("user"), "user"),
+            _text(get("text"), max_text_chars),
+            origin,
+        )
+    except _InvalidPostError as error:
+        return Rejection(post_id, origin, *error.args)
+    if post.lat == 0 and post.lon == 0:
+        return Rejection(post_id, origin, "impossible_position", "0,0 is what feeds write for no position")
+
+    if (images := get("images")) is not None:
+        listed = images if isinstance(images, (list, tuple)) else [images]
+        post.images = tuple(url for image in listed if (url := _url(image)))[:MAX_IMAGES]
+    if (url := get("url")) is not None:
+        post.url = _url(url)
+    if isinstance(place := get("place"), str):
+        post.place = _encodable(place.strip()[:MAX_PLACE_CHARS]) or None
+    if (accuracy_m := get("accuracy_m")) is not None and 0 <= (accuracy_m := _number(accuracy_m)) < math.inf:
+        post.accuracy_m = accuracy_m
+    if (repost := get("repost")) is not None:
+        post.repost = isinstance(repost, (int, float)) and repost == 1
+    return post
+
+
+def _decode(line: bytes) -> object:
+    if len(line) > MAX_LINE_BYTES:
+        raise _InvalidPostError("oversized", f"the line is longer than the limit of {MAX_LINE_BYTES:,} bytes")
+    try:
+        try:
+            return msgspec.json.decode(line)
+        except msgspec.DecodeError:
+            # Real feeds hold NaN, and emoji cut in half. Only the slower parser takes those.
+            return json.loads(line.decode())
+    except UnicodeDecodeError:
+        raise _InvalidPostError("invalid_utf8", "the line is not UTF-8 text") from None
+    except RecursionError:
+        raise _InvalidPostError("too_deep", "the JSON is nested too deeply to read") from None
+    except ValueError as error:
+        cause = f"{error.msg}: column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
+        raise _InvalidPostError("broken_json", f"not valid JSON ({cause})") from None
+
+
+def _name(value: object, field: str) -> str:
+    if isinstance(value, int) and not isinstance(value, bool):
+        value = str(value)
+    if isinstance(value, str) and value:
+        if len(value) > MAX_NAME_CHARS:
+            raise _InvalidPostError(
+                "oversized", f"{field} has {len(value):,} characters, and the limit is {MAX_NAME_CHARS}"
+            )
+        return _encodable(value)
+    if value is None or isinstance(value, str):
+        raise _InvalidPostError(f"missing_{field}", f"the post has no {field}")
+    why = ": a float may have lost digits" if isinstance(value, float) else ""
+    raise _InvalidPostError(
+        f"bad_{field}", f"{field} must be a string or an integer, not {_quote(value)}{why}"
+    )
+
+
+def _time_ms(value: object) -> int:
+    if isinstance(value, str) and value:
+        try:
+            return parse_time_ms(value)
+        except ValueError as error:
+            raise _InvalidPostError("impossible_time", f"{_quote(value)}: {error}") from None
+    if value is None or isinstance(value, str):
+        raise _InvalidPostError("missing_time", "the post has no time")
+    raise _InvalidPostError(
+        "impossible_time", f"{_quote(value)}: not an ISO-8601 string such as 2015-03-27T09:38:52+01:00"
+    )
+
+
+def _degrees(value: object, field: str, limit: float) -> float:
+    degrees = value if type(value) is float else _number(value)
+    if -limit <= degrees <= limit:
+        return degrees
+    if value is None:
+        raise _InvalidPostError("missing_position", f"the post has no {field}")
+    raise _InvalidPostError(
+        "impossible_position", f"{field} must be a number from -{limit:g} to {limit:g}, not {_quote(value)}"
+    )
+
+
+def _text(value: object, max_chars: int) -> str:
+    if value is None:
+        raise _InvalidPostError("missing_text", "the post has no text")
+    if not isinstance(value, str):
+        raise _InvalidPostError("bad_text", f"text must be a string, not {_quote(value)}")
+    if len(value) > max_chars:
+        raise _InvalidPostError(
+            "oversized", f"text has {len(value):,} characters, and job.max_text_chars is {max_chars:,}"
+        )
+    return _encodable(value)
+
+
+def _url(value: object) -> str | None:
+    return _encodable(value) if isinstance(value, str) and 0 < len(value) <= MAX_URL_CHARS else None
+
+
+def _number(value: Any) -> float:
+    """NaN for anything but a number, or a number in quotes as exports from tables write it."""
+    try:
+        return math.nan if isinstance(value, bool) else float(value)
+    except (TypeError, ValueError, OverflowError):
+        return math.nan
+
+
+def _encodable(text: str) -> str:
+    """Half of a surrogate pair is legal in JSON and in Python, but cannot be written as UTF-8."""
+    if not text.isascii():
+        try:
+            text.encode()
+        except UnicodeEncodeError:
+            return _SURROGATE.sub("\ufffd", text)
+    return text
+
+
+def _quote(value: object) -> str:
+    if isinstance(value, (list, dict)):
+        return "a list" if isinstance(value, list) else "an object"
+    text = repr(value)
+    return text if len(text) <= _QUOTED_VALUE_CHARS else f"{text[:_QUOTED_VALUE_CHARS]}..."

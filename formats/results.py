@@ -1,0 +1,83 @@
+"""What a finished run gives, and the folder that it is written to."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ..models.event import Update
+from ..models.post import Rejection
+from ..models.settings import STAGE_NAMES
+from .events import Event, as_json_values, fold_updates, in_order
+from .folders import files_aside
+from .posts import RejectedLine
+
+RESULTS_FORMAT_VERSION = 1
+"""Of rejected.jsonl and summary.json. Events and updates carry a version of their own."""
+
+EVENTS_FILE = "events.jsonl"
+UPDATES_FILE = "updates.jsonl"
+REJECTED_FILE = "rejected.jsonl"
+SUMMARY_FILE = "summary.json"
+RESULT_FILES = (EVENTS_FILE, UPDATES_FILE, REJECTED_FILE, SUMMARY_FILE)
+
+
+@dataclass(frozen=True, repr=False)
+class Results:
+    """The contents of the four output files, as `json.loads` would give them."""
+
+    events: list[Event]
+    updates: list[dict[str, Any]]
+    rejections: list[dict[str, Any]]
+    summary: dict[str, Any]
+
+    def __repr__(self) -> str:
+        return f"Results(summary={self.summary})"
+
+
+def rejection_record(rejection: Rejection, **place: str | int) -> dict[str, Any]:
+    """One line of rejected.jsonl. `place` says where the post was in its source."""
+    record = {"format_version": RESULTS_FORMAT_VERSION, "id": rejection.id, **place}
+    record |= {"reason": rejection.reason, "detail": rejection.detail}
+    if isinstance(rejection, RejectedLine) and rejection.raw is not None:
+        record["raw"] = rejection.raw
+    return record
+
+
+def gather_results(
+    read: int, updates: Iterable[Update], rejections: list[dict[str, Any]], counts: Mapping[str, Counter[str]]
+) -> Results:
+    """Put a run's output in order, and make sure that it accounts for every post."""
+    used = counts.get("context", Counter())["used"]
+    if read != used + len(rejections):
+        raise RuntimeError(f"{read} posts were read, but {used} used and {len(rejections)} rejected")
+    ordered = in_order(updates)
+    events = fold_updates(ordered)
+    reasons = Counter(rejection["reason"] for rejection in rejections)
+    summary = {
+        "format_version": RESULTS_FORMAT_VERSION,
+        "read": read,
+        "used": used,
+        "rejected": len(rejections),
+        "rejected_by_reason": dict(sorted(reasons.items())),
+        # Whether a count of zero is present at all can depend on how the stream was batched.
+        "stages": {
+            stage: dict(sorted((+counts.get(stage, Counter())).items()))
+            for stage in dict.fromkeys(["terms", *STAGE_NAMES, *counts])
+        },
+        "events": len(events),
+        "updates": len(ordered),
+    }
+    return Results(events, as_json_values(ordered), rejections, summary)
+
+
+def write_results(results: Results, out: Path, overwrite: bool) -> None:
+    encoder = msgspec.json.Encoder()
+    with files_aside(out, RESULT_FILES, overwrite) as aside:
+        (aside / EVENTS_FILE).write_bytes(encoder.encode_lines(results.events))
+        (aside / UPDATES_FILE).write_bytes(encoder.encode_lines(results.updates))
+        (aside / REJECTED_FILE).write_bytes(encoder.encode_lines(results.rejections))
+        (aside / SUMMARY_FILE).write_bytes(msgspec.json.format(encoder.encode(results.summary)) + b"\n")

@@ -1,0 +1,18 @@
+import json
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
+settings.load_profile("repeatable")
+
+
+@pytest.fixture(scope="session")
+def city_posts(tmp_path_factory):
+    """The posts of a small simulated city, as dicts in order of time. Do not change them."""
+    from quadwatch.jobs.simulate import POSTS_FILE, write_city
+    from quadwatch.models.simulation import City
+
+    folder = tmp_path_factory.mktemp("city")
+    write_city(City(posts=5000, hours=14, events=12, seed=3), folder)
+    return [json.loads(line) for line in (folder / POSTS_FILE).read_bytes().splitlines()]
