@@ -1,0 +1,35 @@
+"""The stateless operator: lines become posts, and posts become terms."""
+
+from typing import Any
+
+from pyflink.common import Row
+from pyflink.datastream import ProcessFunction, RuntimeContext
+
+from ..formats.posts import parse_line
+from ..formats.spool import STAMP_DIGITS, split_spool_line
+from ..models.post import Post
+from ..models.settings import Settings
+from .records import PROGRESS, envelopes, notes
+from .worker import load_pipeline
+
+
+class Parse(ProcessFunction):
+    def __init__(self, settings: Settings, max_text_chars: int) -> None:
+        self._settings = settings
+        self._max_text_chars = max_text_chars
+
+    def open(self, runtime_context: RuntimeContext) -> None:
+        self._terms = load_pipeline(self._settings).terms
+
+    def process_element(self, value: Row, ctx: ProcessFunction.Context) -> Any:
+        label, lines = value
+        stamp_ms = int(label[:STAMP_DIGITS])
+        posts, rejections = [], []
+        for origin, line in map(split_spool_line, lines):
+            post = parse_line(line, origin, self._max_text_chars)
+            (posts if isinstance(post, Post) else rejections).append(post)
+        output = self._terms(posts)
+        output.rejections += rejections
+        yield from envelopes(output, stamp_ms)
+        yield from notes("terms", output)
+        yield PROGRESS, str(stamp_ms)

@@ -1,0 +1,22 @@
+"""Stable uids, by which a savepoint finds each operator's state again."""
+
+import re
+from collections import Counter
+from typing import Any
+
+from pyflink.datastream import DataStream
+
+
+def with_uids(stream: DataStream, prefix: str) -> DataStream:
+    """Give a uid to every operator up to this stream that has none, such as those that SQL planned.
+
+    Each is named for its kind. Flink's own uids for SQL hold a counter, which shifts with any other query.
+    """
+    seen: Counter[str] = Counter()
+    java_stream: Any = stream._j_data_stream
+    for transformation in java_stream.getTransformation().getTransitivePredecessors():
+        if transformation.getUid() is None:
+            kind = "-".join(re.findall("[a-z]+", transformation.getName().lower()))
+            seen[kind] += 1
+            transformation.setUid(f"{prefix}-{kind}-{seen[kind]}")
+    return stream

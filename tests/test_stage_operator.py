@@ -1,0 +1,137 @@
+"""The keyed operator on a timeline, against a stand-in for Flink that shows the state left behind."""
+
+from collections import Counter
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from quadwatch.models.codec import encode
+from quadwatch.models.stage import Output
+from quadwatch.operators import stage as stage_module
+from quadwatch.operators.stage import RunStage
+
+END_OF_INPUT = 2**63 - 1
+QUIET_MS = 10
+
+
+class Sum:
+    """Adds up its messages, and ends when none has come for a while."""
+
+    name, state_type, message_type = "sum", list[int], int
+
+    def start(self, key):
+        return []
+
+    def process(self, state, messages, now_ms):
+        state += messages
+        wake_ms = now_ms + QUIET_MS if messages else None
+        return Output([("next", sum(state))], counts=Counter(calls=1), wake_ms=wake_ms, finished=not messages)
+
+
+class Slot:
+    def __init__(self, empty):
+        self.empty = self.held = empty
+
+    def value(self):
+        return self.held
+
+    get = value
+
+    def update(self, value):
+        self.held = value
+
+    def add(self, value):
+        self.held = [*self.held, value]
+
+    def clear(self):
+        self.held = self.empty
+
+
+class OneKey:
+    """Runtime context, timer service and function context in one."""
+
+    def __init__(self):
+        self.slots, self.timers, self.watermark = [], set(), -1
+        self.register_event_time_timer, self.delete_event_time_timer = self.timers.add, self.timers.discard
+        self.operator = RunStage("sum", None, lambda output, now_ms: [(now_ms, output.messages[0][1])])
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(stage_module, "load_pipeline", lambda _: SimpleNamespace(stages=[Sum()]))
+            self.operator.open(self)
+
+    def get_state(self, _, empty=None):
+        self.slots.append(Slot(empty))
+        return self.slots[-1]
+
+    def get_list_state(self, descriptor):
+        return self.get_state(descriptor, [])
+
+    def timer_service(self):
+        return self
+
+    def current_watermark(self):
+        return self.watermark
+
+    def get_current_key(self):
+        return "key"
+
+    def send(self, stamp_ms, *messages):
+        self.operator.process_element(("key", stamp_ms, bytes(encode(messages))), self)
+
+    def advance(self, watermark):
+        """As PyFlink does it: all due timers leave the queue before the first of them is handled."""
+        self.watermark, sent = watermark, []
+        while due := sorted(timer for timer in self.timers if timer <= watermark):
+            self.timers.difference_update(due)
+            sent += [each for timer in due for each in self.operator.on_timer(timer, self)]
+        return [each for each in sent if isinstance(each[0], int)]
+
+    def is_empty(self):
+        return not self.timers and all(slot.held == slot.empty for slot in self.slots)
+
+
+def test_messages_wait_for_the_watermark_and_those_of_one_stamp_come_together():
+    key = OneKey()
+    key.send(5, 10)
+    key.send(3, 1)
+    key.send(3, 2)
+    assert key.advance(2) == []
+    assert key.advance(3) == [(3, 3)]
+    assert key.advance(5) == [(5, 13)]
+
+
+def test_a_wake_between_two_stamps_comes_in_its_turn():
+    key = OneKey()
+    key.send(1, 1)
+    key.send(100, 5)
+    assert key.advance(END_OF_INPUT) == [(1, 1), (11, 1), (100, 5), (110, 5)]
+
+
+def test_a_new_wake_replaces_the_old_timer():
+    key = OneKey()
+    for stamp in range(1, 50):
+        key.send(stamp, 1)
+        key.advance(stamp)
+    assert key.timers == {49 + QUIET_MS}
+
+
+def test_a_finished_key_holds_no_state_and_no_timer():
+    key = OneKey()
+    key.send(1, 1)
+    key.advance(10)
+    assert not key.is_empty()
+    key.advance(11)
+    assert key.is_empty()
+
+
+@given(st.lists(st.tuples(st.integers(1, 25), st.integers(0, 25))))
+def test_how_the_watermark_moves_changes_nothing(timeline):
+    stepwise, at_once, sent = OneKey(), OneKey(), []
+    for ahead, advance in timeline:
+        stamp = stepwise.watermark + ahead
+        stepwise.send(stamp, ahead)
+        at_once.send(stamp, ahead)
+        sent += stepwise.advance(stepwise.watermark + advance)
+    assert sent + stepwise.advance(END_OF_INPUT) == at_once.advance(END_OF_INPUT)
+    assert stepwise.is_empty()
+    assert at_once.is_empty()
