@@ -1,0 +1,163 @@
+"""The command line. Each command imports what it needs when it runs, so that --help answers at once."""
+
+import argparse
+import io
+import os
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
+
+from ..formats.errors import InputError, JobError
+
+if TYPE_CHECKING:
+    from .settings import RunSettings
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see `{self.prog} --help`)")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Exit status: 0 for success, 1 for a failed job, 2 for a user's mistake, 128 + n after signal n."""
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:  # nohup stays in force
+            signal.signal(number, lambda number, _: sys.exit(128 + number))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # posts come in every script, and not every terminal does
+    try:
+        options = _parser().parse_args(arguments)
+        options.command(options)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return _fail("interrupted", 128 + signal.SIGINT)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the exit's flush fails too
+        return 128 + signal.SIGPIPE
+    except InputError as error:
+        return _fail(error, 2)
+    except (JobError, OSError) as error:
+        return _fail(error, 1)
+    return 0
+
+
+def _fail(message: object, status: int) -> int:
+    print(f"quadwatch: {message}", file=sys.stderr)
+    return status
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="quadwatch", description="Finds local events in geo-tagged social posts.")
+    parser.set_defaults(command=lambda _: parser.print_help())
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+
+    def add(name: str, run: Callable[[argparse.Namespace], None], summary: str) -> argparse.ArgumentParser:
+        command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        command.set_defaults(command=run)
+        return command
+
+    demo = add("demo", _demo, "simulate a city, detect its events and show them")
+    demo.add_argument("--out", type=Path, metavar="DIR", help="keep the posts and the results here")
+    demo.add_argument("--overwrite", action="store_true", help="replace an earlier demo in DIR")
+
+    detect = add("detect", _detect, "find the events in files of posts, on an embedded Flink")
+    detect.add_argument("files", nargs="+", type=Path, metavar="FILE", help="JSON Lines, plain or gzipped")
+    detect.add_argument("--out", type=Path, required=True, metavar="DIR", help="folder for the results")
+    detect.add_argument("--overwrite", action="store_true", help="replace earlier results in DIR")
+    detect.add_argument("--config", type=Path, metavar="YAML", help="settings file")
+    detect.add_argument("--method", choices=["default"], default="default", help="how to detect")
+    detect.add_argument("--parallelism", type=int, metavar="N", help="overrides job.parallelism")
+
+    simulate = add("simulate", _simulate, "write the posts of a synthetic city, and its true events")
+    simulate.add_argument("--out", type=Path, required=True, metavar="DIR", help="folder for the two files")
+    simulate.add_argument("--overwrite", action="store_true", help="replace an earlier city in DIR")
+    simulate.add_argument("--posts", type=int, metavar="N", help="number of posts")
+    simulate.add_argument("--hours", type=float, metavar="H", help="length of the stream")
+    simulate.add_argument("--events", type=int, metavar="N", help="number of true events")
+    simulate.add_argument("--seed", type=int, metavar="S", help="the same seed gives the same city")
+    simulate.add_argument("--lat", type=float, help="latitude of the city's centre")
+    simulate.add_argument("--lon", type=float, help="longitude of the city's centre")
+    simulate.add_argument("--start", metavar="TIME", help="ISO-8601 with an offset")
+
+    evaluate = add("evaluate", _evaluate, "score a run against true events: precision, recall and delay")
+    evaluate.add_argument("truth", type=Path, metavar="TRUTH", help="true events, as simulate writes them")
+    evaluate.add_argument("posts", nargs="+", type=Path, metavar="POSTS", help="the files that the run read")
+    evaluate.add_argument("run", type=Path, metavar="RUN", help="the run's folder, or its updates.jsonl")
+    evaluate.add_argument("--list", action="store_true", help="also list each mistake")
+    evaluate.add_argument("--json", action="store_true", help="print JSON")
+
+    add("setup", _setup, "check Java, download the language model and compile the detection code")
+    return parser
+
+
+def _demo(options: argparse.Namespace) -> None:
+    from .demo import run_demo
+
+    run_demo(options.out, options.overwrite)
+
+
+def _detect(options: argparse.Namespace) -> None:
+    from .detect import detect_into
+    from .display import show_results
+
+    show_results(detect_into(options.files, options.out, _settings(options), options.overwrite), options.out)
+
+
+def _settings(options: argparse.Namespace) -> "RunSettings":
+    import msgspec
+
+    from ..formats.settings_file import convert_settings, read_settings
+    from .settings import RunSettings
+
+    settings = read_settings(options.config, RunSettings) if options.config else RunSettings()
+    if options.parallelism is None:
+        return settings
+    values = msgspec.to_builtins(settings)
+    values["job"]["parallelism"] = options.parallelism
+    return convert_settings(values, RunSettings, "--parallelism")
+
+
+def _simulate(options: argparse.Namespace) -> None:
+    from dataclasses import fields
+
+    from ..formats.folders import files_aside
+    from ..models.simulation import City
+    from .progress import Status
+    from .simulate import POSTS_FILE, TRUTH_FILE, write_city
+
+    given = {field.name: getattr(options, field.name, None) for field in fields(City)}
+    try:
+        city = City(**{name: value for name, value in given.items() if value is not None})
+    except ValueError as error:
+        raise InputError(f"--{error}") from None
+    with Status() as status:
+        status.begin(f"Simulating {city.posts:,} posts over {city.hours:g} hours")
+        with files_aside(options.out, (POSTS_FILE, TRUTH_FILE), options.overwrite) as aside:
+            write_city(city, aside)
+    print(f"Wrote {options.out / POSTS_FILE} and {options.out / TRUTH_FILE}")
+
+
+def _evaluate(options: argparse.Namespace) -> None:
+    import json
+
+    from .display import show_report
+    from .evaluate import evaluate
+
+    report = evaluate(options.truth, options.posts, options.run)
+    if options.json:
+        print(json.dumps(report.figures | ({"mistakes": report.mistakes} if options.list else {}), indent=2))
+    else:
+        show_report(report, options.list)
+
+
+def _setup(_: argparse.Namespace) -> None:
+    from .java import find_java
+    from .prepare import prepare_models
+    from .progress import Status
+
+    find_java()
+    with Status() as status:
+        prepare_models(status)
+    print("Quadwatch is ready.")

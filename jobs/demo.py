@@ -1,0 +1,40 @@
+"""`quadwatch demo`: a day in a simulated city, from posts to scored events."""
+
+import tempfile
+from pathlib import Path
+
+from ..formats.folders import files_aside
+from ..formats.results import RESULT_FILES
+from ..models.simulation import City
+from .detect import detect_into
+from .display import format_figure, show_results
+from .evaluate import evaluate
+from .progress import Status
+from .settings import RunSettings
+from .simulate import POSTS_FILE, TRUTH_FILE, write_city
+
+
+def run_demo(out: Path | None, overwrite: bool) -> None:
+    """Without `out`, nothing is left behind."""
+    city = City()
+    names = (POSTS_FILE, TRUTH_FILE, *RESULT_FILES)
+    scratch = (
+        tempfile.TemporaryDirectory(prefix="quadwatch-")
+        if out is None
+        else files_aside(out, names, overwrite)
+    )
+    with scratch as name:
+        folder = Path(name)
+        with Status() as status:
+            status.begin(f"Simulating a city: {city.posts:,} posts over {city.hours:g} hours")
+            write_city(city, folder)
+        results = detect_into([folder / POSTS_FILE], folder, RunSettings(), overwrite=False)
+        report = evaluate(folder / TRUTH_FILE, [folder / POSTS_FILE], folder)
+    show_results(results, out)
+    score = {name: format_figure(figure) for name, figure in report.figures.items()}
+    print(
+        "The city had {events} true events. Found: {found}. False alarms: {false}. Duplicates: {duplicate}.\n"
+        "Precision {precision}, recall {recall}, F1 {f1}, median delay {median_delay_min} min.".format(
+            **score
+        )
+    )
