@@ -1,0 +1,46 @@
+# Every target does all the set-up that it needs, in .venv.
+
+BIN := .venv/bin
+PYTHON ?= $(shell for python in python3.12 python3.11 python3 python; do \
+	$$python -c 'import sys; sys.exit(sys.version_info[:2] not in [(3, 11), (3, 12)])' 2>/dev/null \
+	&& echo $$python && break; done)
+HAS_JAVA := $(BIN)/python -c 'from quadwatch.jobs.java import find_java; find_java()' 2>/dev/null
+
+.PHONY: demo test lint bench setup java pins
+
+demo: setup
+	$(BIN)/quadwatch demo --out out/demo --overwrite
+
+test: setup
+	$(BIN)/pytest
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/pyright
+
+bench: setup
+	$(BIN)/python benchmarks/throughput.py
+
+setup: java
+	@$(BIN)/quadwatch setup
+
+# Where neither way works, `quadwatch setup` says what to install.
+java: .venv/installed
+	@$(HAS_JAVA) || ! command -v apt-get >/dev/null || [ "$$(id -u)" != 0 ] || \
+		{ apt-get update -qq && apt-get install -y -qq openjdk-17-jre-headless; } || true
+	@$(HAS_JAVA) || ! command -v micromamba >/dev/null || \
+		micromamba create -y -q -p "$(CURDIR)/.venv/java" -c conda-forge openjdk=17 || true
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@touch $@
+
+$(BIN)/pip:
+	@[ -n "$(PYTHON)" ] || { echo "Quadwatch needs Python 3.11 or 3.12: install one, or set PYTHON" >&2; exit 1; }
+	$(PYTHON) -m venv .venv
+
+# Records the versions that are in .venv now.
+pins:
+	{ echo "# The versions that Quadwatch is tested with. Renew with: make pins"; \
+		$(BIN)/pip freeze --all --exclude-editable --exclude pip; } > constraints.txt
