@@ -102,7 +102,7 @@ def _environment(java: Path, settings: RunSettings, workspace: Workspace) -> dic
 
 def _failure(log: Path) -> JobError:
     text = log.read_text(errors="replace")
-    if "OutOfMemoryError" in text:
+    if "java.lang.OutOfMemoryError" in text:
         cause = "the JVM ran out of memory: raise job.heap_mb, or lower job.batch_posts"
     else:
         # The first Python error is the worker's own; the last Java one is the root of the client's.

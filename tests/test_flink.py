@@ -41,7 +41,7 @@ class Run:
         self.command = psutil.Popen(
             [QUADWATCH, *arguments, "--out", "out"],
             cwd=folder,
-            env=os.environ | {"TMPDIR": str(self.scratch)},
+            env=os.environ | {"TMPDIR": str(self.scratch), "SOME_PASSWORD": "not for the log"},
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
@@ -251,7 +251,10 @@ def test_a_dead_worker_gives_one_line_and_a_log(started_run):
     message = re.fullmatch(
         r"quadwatch: the Flink job failed: .+ \(log: (.+)\)", started_run.stderr.splitlines()[-1]
     )
-    assert "Exception" in Path(message[1]).read_text()
+    log = Path(message[1]).read_text()
+    assert "Exception" in log
+    assert log.count("SOME_PASSWORD") == 0
+    assert "memory" not in message[0]
 
 
 def test_the_demo_shows_events_and_their_score(tmp_path):
