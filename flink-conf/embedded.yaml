@@ -24,7 +24,7 @@ table.optimizer.agg-phase-strategy: ONE_PHASE
 # A Python operator holds back the watermark until its bundle ends, and nothing else slows its input.
 # Short bundles are what keeps only a few batches in memory.
 python.fn-execution.bundle.time: 50
-# Entries, three for each key: a worldwide stream has thousands of tiles.
+# Entries, two for each key: a worldwide stream has thousands of tiles.
 python.state.cache-size: 20000
 python.metric.enabled: false
 

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from pyflink.common import Types
 from pyflink.datastream import KeyedProcessFunction, RuntimeContext
 from pyflink.datastream.state import ListStateDescriptor, ValueStateDescriptor
 
@@ -16,14 +15,16 @@ from ..models.stage import Output
 from .records import Envelope, bytes_type, notes
 from .worker import load_pipeline
 
-_STAMP = struct.Struct(">q")
+_TIME = struct.Struct(">q")
+_NO_WAKE = -1
 
 
 class RunStage(KeyedProcessFunction):
     """Holds a key's messages until the watermark passes their stamp, then calls the stage in order of time.
 
-    A key has three pieces of Flink state: `inbox` (a stamp and encoded messages in each entry), `state`
-    (the stage's, encoded) and `wake_ms`. There is always a timer at the earliest time in the two.
+    A key has two pieces of Flink state, since each costs a round trip to the JVM whenever it changes.
+    An entry of `inbox` is encoded messages followed by their stamp, and `state` is the stage's encoded
+    state followed by its wake time. There is always a timer at the earliest of those times.
     """
 
     def __init__(
@@ -38,11 +39,10 @@ class RunStage(KeyedProcessFunction):
         self._messages_type = list[self._stage.message_type]
         self._inbox = runtime_context.get_list_state(ListStateDescriptor("inbox", bytes_type()))
         self._state = runtime_context.get_state(ValueStateDescriptor("state", bytes_type()))
-        self._wake_ms = runtime_context.get_state(ValueStateDescriptor("wake_ms", Types.LONG()))
 
     def process_element(self, value: Envelope, ctx: KeyedProcessFunction.Context) -> None:
         _, stamp_ms, messages = value
-        self._inbox.add(_STAMP.pack(stamp_ms) + messages)
+        self._inbox.add(messages + _TIME.pack(stamp_ms))
         ctx.timer_service().register_event_time_timer(stamp_ms)
 
     def on_timer(self, timestamp: int, ctx: KeyedProcessFunction.OnTimerContext) -> Any:
@@ -52,15 +52,15 @@ class RunStage(KeyedProcessFunction):
         watermark_ms = timers.current_watermark()
         waiting: dict[int, list[bytes]] = defaultdict(list)
         for entry in self._inbox.get():
-            waiting[_STAMP.unpack_from(entry)[0]].append(entry)
+            waiting[_time_of(entry)].append(entry)
         stamps = sorted(waiting)
-        old_wake_ms = wake_ms = self._wake_ms.value()
+        stored = self._state.value()
+        old_wake_ms = wake_ms = None if stored is None or _time_of(stored) == _NO_WAKE else _time_of(stored)
         now_ms = _earliest(stamps, wake_ms)
         if now_ms is None or now_ms > watermark_ms:
             return
 
-        stored = self._state.value()
-        state = None if stored is None else decode(stored, self._stage.state_type)
+        state = None if stored is None else _value_of(stored, self._stage.state_type)
         total = Output()
         while now_ms is not None and now_ms <= watermark_ms:
             entries = waiting.pop(heapq.heappop(stamps)) if now_ms in waiting else []
@@ -75,15 +75,31 @@ class RunStage(KeyedProcessFunction):
         yield from notes(self._name, total)
 
         self._inbox.update([entry for entries in waiting.values() for entry in entries])
-        self._state.clear() if state is None else self._state.update(encode(state))
-        self._wake_ms.clear() if wake_ms is None else self._wake_ms.update(wake_ms)
+        self._store(state, wake_ms)
         if old_wake_ms is not None:
             timers.delete_event_time_timer(old_wake_ms)
         if now_ms is not None:
             timers.register_event_time_timer(now_ms)
 
     def _messages(self, entries: list[bytes]) -> list[Any]:
-        return [message for entry in entries for message in decode(entry[_STAMP.size :], self._messages_type)]
+        return [message for entry in entries for message in _value_of(entry, self._messages_type)]
+
+    def _store(self, state: object, wake_ms: int | None) -> None:
+        if state is None:
+            self._state.clear()
+        else:
+            data = encode(state)
+            data += _TIME.pack(_NO_WAKE if wake_ms is None else wake_ms)
+            self._state.update(data)
+
+
+def _time_of(data: bytes) -> int:
+    return _TIME.unpack_from(data, -_TIME.size)[0]
+
+
+def _value_of(data: bytes, kind: type[Any]) -> Any:
+    view: Any = memoryview(data)  # a state can be tens of megabytes, which a plain slice would copy
+    return decode(view[: -_TIME.size], kind)
 
 
 def _earliest(stamps: list[int], wake_ms: int | None) -> int | None:
