@@ -1,0 +1,1 @@
+"""Sliding windows and baselines in the cells of the quadtree, and the anomaly candidates that they raise."""

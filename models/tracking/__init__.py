@@ -1,0 +1,1 @@
+"""From candidates to clusters, and from clusters to events with a stable id."""

@@ -1,0 +1,125 @@
+"""Posts in columns, as they travel between stages and lie in windows."""
+
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+
+from .compiled import compiled
+from .hashing import bounds_of
+from .post import Post
+from .text.table import DIMENSIONS
+from .text.terms import TERM
+
+POST = np.dtype(
+    [
+        # From the post alone.
+        ("time_ms", "i8"),
+        ("id", "u8"),
+        ("author", "u8"),  # the context gives all of one person's accounts the same value
+        ("content", "u8"),  # only to order posts that have the same time and id
+        ("x", "i8"),
+        ("y", "i8"),
+        ("point", "f4", (3,)),
+        ("vector", "i1", (DIMENSIONS,)),
+        ("event_meaning", "f4"),
+        ("hazard_meaning", "f4"),
+        ("everyday_meaning", "f4"),
+        ("term_count", "i2"),
+        ("record_size", "i4"),
+        ("has_link", "?"),
+        ("has_hashtag", "?"),
+        ("is_reply", "?"),
+        ("vague", "?"),  # the position means no more than "somewhere in this city"
+        ("echo", "?"),  # somebody else's words
+        # From the region's context, as it stood just before this post.
+        ("number", "i8"),
+        ("visit", "?"),  # a person newly posting from this spot: what baselines count
+        ("bot", "?"),
+        ("sameness", "f4"),
+        ("author_posts", "f4"),
+        ("region_posts", "f4"),
+        ("region_recent_posts", "f4"),
+        ("region_visits", "f4", (3,)),
+        # From the tile that holds it.
+        ("guest", "?"),  # it lies in the tile next door, near the border
+        ("resident", "?"),
+        ("cited", "?"),
+    ]
+)
+
+_ENCODER = msgspec.msgpack.Encoder()
+_DECODER = msgspec.msgpack.Decoder(Post)
+
+
+class Batch(msgspec.Struct):
+    """A `POST` row for each post; then all their terms, and their encoded records, end to end."""
+
+    posts: np.ndarray
+    terms: np.ndarray
+    records: np.ndarray
+
+    @staticmethod
+    def empty() -> "Batch":
+        return Batch(np.empty(0, POST), np.empty(0, TERM), np.empty(0, np.uint8))
+
+    @staticmethod
+    def of(rows: np.ndarray, terms: np.ndarray, posts: Sequence[Post]) -> "Batch":
+        records = list(map(_ENCODER.encode, posts))
+        rows["record_size"] = list(map(len, records))
+        return Batch(rows, terms, np.frombuffer(bytearray().join(records), np.uint8))
+
+    @staticmethod
+    def join(batches: Sequence["Batch"]) -> "Batch":
+        return Batch(
+            concatenate([batch.posts for batch in batches]),
+            concatenate([batch.terms for batch in batches]),
+            concatenate([batch.records for batch in batches]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.posts)
+
+    def term_bounds(self) -> np.ndarray:
+        return bounds_of(self.posts["term_count"])
+
+    def take(self, indices: np.ndarray) -> "Batch":
+        return self.split(indices, [])[0]
+
+    def split(self, indices: np.ndarray, cuts: Sequence[int] | np.ndarray) -> list["Batch"]:
+        """A batch for each part of `indices`, cut at these positions."""
+        terms, records = self.term_bounds() * TERM.itemsize, bounds_of(self.posts["record_size"])
+        return [
+            Batch(
+                self.posts.take(part),
+                _take_runs(self.terms.view(np.uint8), terms, part).view(TERM),
+                _take_runs(self.records, records, part),
+            )
+            for part in np.split(indices, cuts)
+        ]
+
+    def tail(self, start: int) -> "Batch":
+        before = self.posts[:start]
+        terms, records = before["term_count"].sum(), before["record_size"].sum()
+        return Batch(self.posts[start:], self.terms[terms:], self.records[records:])
+
+    def originals(self) -> list[Post]:
+        data, bounds = self.records.data, bounds_of(self.posts["record_size"]).tolist()
+        return [_DECODER.decode(data[bounds[i] : bounds[i + 1]]) for i in range(len(self))]
+
+
+def concatenate(arrays: Sequence[np.ndarray]) -> np.ndarray:
+    """`np.concatenate` as plain bytes: NumPy would copy record arrays one field at a time."""
+    return np.concatenate([array.view(np.uint8) for array in arrays]).view(arrays[0].dtype)
+
+
+@compiled
+def _take_runs(data: np.ndarray, bounds: np.ndarray, indices: np.ndarray) -> np.ndarray:
+    taken = np.empty((bounds[indices + 1] - bounds[indices]).sum(), np.uint8)
+    at = 0
+    for index in indices:
+        source, target = data[bounds[index] : bounds[index + 1]], taken[at:]
+        for i in range(len(source)):
+            target[i] = source[i]
+        at += len(source)
+    return taken

@@ -1,0 +1,57 @@
+"""A sliding window of posts, indexed so that a post can find earlier ones that share a term or a cell."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..batch import Batch
+from ..compiled import compiled
+
+
+class Window(NamedTuple):
+    """The posts from `first_new` on have just arrived. Post i may look back as far as `oldest[i]`."""
+
+    posts: np.ndarray
+    terms: np.ndarray
+    bounds: np.ndarray
+    first_new: int
+    oldest: np.ndarray
+    owner: np.ndarray
+    """For each term, its post."""
+    previous_use: np.ndarray
+    """For each term, the same term in the latest earlier post that has it, or -1."""
+
+
+def index_window(batch: Batch, first_new: int, span_ms: int, max_posts: int) -> Window:
+    times, places = np.ascontiguousarray(batch.posts["time_ms"]), np.arange(len(batch))
+    oldest = np.maximum(np.searchsorted(times, times - span_ms), places - max_posts)
+    owner = np.repeat(places.astype(np.int32), batch.posts["term_count"])
+    previous_use = latest_before(batch.terms["hash"][:, None], np.zeros(len(owner), np.int8))[:, 0]
+    return Window(batch.posts, batch.terms, batch.term_bounds(), first_new, oldest, owner, previous_use)
+
+
+def latest_before(keys: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """For each key of each row, the latest earlier row whose own key, in column `own`, is the same, or -1."""
+    codes, distinct = pd.factorize(keys.ravel())
+    return _latest_before(codes.reshape(keys.shape), own, len(distinct))
+
+
+@compiled
+def _latest_before(codes: np.ndarray, own: np.ndarray, distinct: int) -> np.ndarray:
+    latest, found = np.full(distinct, -1, np.int32), np.empty(codes.shape, np.int32)
+    for row in range(len(codes)):
+        for column in range(codes.shape[1]):
+            found[row, column] = latest[codes[row, column]]
+        latest[codes[row, own[row]]] = row
+    return found
+
+
+@compiled
+def add_distinct(values: np.ndarray, count: int, value: np.integer) -> int:
+    """Append to `values[:count]` unless it is there, and return the new count."""
+    for i in range(count):
+        if values[i] == value:
+            return count
+    values[count] = value
+    return count + 1

@@ -1,0 +1,126 @@
+"""Learns who is behind the posts: bots, one person's several accounts, and copied words.
+
+A bot gives itself away by sameness: each post repeats most of the terms of its last few. Two
+accounts are one person when they post the same words from the same spot at the same moment.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from ..batch import Batch
+from ..compiled import compiled
+from ..memory import Memory, renew, row_type
+from ..rhythm import DAY_MS, HOUR_MS, fade
+from ..space import distance_km
+
+AUTHOR_LIFE_POSTS = 200_000
+TEXT_LIFE_POSTS = 20_000
+
+SIGNATURE_WORDS = 4
+"""An author's latest terms are kept as a Bloom filter of this many 64-bit words."""
+SAMENESS_POSTS = 8
+BOT_SAMENESS = 0.55
+BOT_MIN_POSTS = 4
+
+SAME_SPOT_KM = 0.2
+SAME_VISIT_MS = 2 * HOUR_MS
+
+COPY_MIN_TERMS = 5
+COPY_MS = HOUR_MS
+TWIN_KM = 0.03
+TWIN_MS = 180_000
+TWIN_PROOFS = 2
+"""After this many coincidences, all of an account's posts count as its twin's."""
+
+AUTHOR = row_type(
+    ("time_ms", "i8"),
+    ("point", "f4", (3,)),
+    ("posts", "i4"),
+    ("daily_posts", "f4"),
+    ("sameness", "f4"),
+    ("signature", "u8", (SIGNATURE_WORDS,)),
+    ("twin", "u8"),
+    ("twin_proofs", "i4"),
+)
+TEXT = row_type(("time_ms", "i8"), ("point", "f4", (3,)), ("author", "u8"))
+
+
+def observe_authors(authors: Memory, texts: Memory, batch: Batch) -> None:
+    """Fill in each post's `author`, `echo`, `bot`, `sameness`, `author_posts` and `visit`."""
+    bounds = batch.term_bounds()
+    running_sum = np.concatenate([np.zeros(1, np.uint64), np.cumsum(batch.terms["hash"])])
+    text_rows = texts.find(np.diff(running_sum[bounds]))
+    author_rows = authors.find(batch.posts["author"])
+    _observe(batch.posts, batch.terms, bounds, authors.rows, author_rows, texts.rows, text_rows)
+
+
+@compiled
+def _observe(
+    posts: np.ndarray,
+    terms: np.ndarray,
+    bounds: np.ndarray,
+    authors: np.ndarray,
+    author_rows: np.ndarray,
+    texts: np.ndarray,
+    text_rows: np.ndarray,
+) -> None:
+    blank = np.zeros(1, AUTHOR)
+    signature = np.empty(SIGNATURE_WORDS, np.uint64)
+    for i, post in enumerate(posts):
+        author = authors[author_rows[i]]
+        if not renew(author, post["number"], AUTHOR_LIFE_POSTS):
+            blank[0]["expires"] = author["expires"]
+            authors[author_rows[i]] = blank[0]
+        account = post["author"]
+        if author["twin_proofs"] >= TWIN_PROOFS:
+            post["author"] = author["twin"]
+        if post["term_count"] >= COPY_MIN_TERMS:
+            _check_copy(post, author, texts[text_rows[i]])
+        _measure_sameness(post, author, terms[bounds[i] : bounds[i + 1]], signature)
+
+        elapsed_ms = post["time_ms"] - author["time_ms"]
+        stayed = elapsed_ms < SAME_VISIT_MS and distance_km(post["point"], author["point"]) < SAME_SPOT_KM
+        post["visit"] = not (stayed or post["bot"] or post["author"] != account)
+        post["author_posts"] = author["daily_posts"] * fade(elapsed_ms, DAY_MS)
+        author["daily_posts"] = post["author_posts"] + 1
+        author["time_ms"] = post["time_ms"]
+        _copy_point(post, author)
+
+
+@compiled
+def _check_copy(post: Any, author: Any, text: Any) -> None:
+    elapsed_ms = post["time_ms"] - text["time_ms"]
+    if not renew(text, post["number"], TEXT_LIFE_POSTS) or elapsed_ms > COPY_MS:
+        text["time_ms"], text["author"] = post["time_ms"], post["author"]
+        _copy_point(post, text)
+    elif text["author"] != post["author"]:
+        post["echo"] = True
+        if elapsed_ms <= TWIN_MS and distance_km(post["point"], text["point"]) <= TWIN_KM:
+            author["twin_proofs"] = author["twin_proofs"] + 1 if author["twin"] == text["author"] else 1
+            author["twin"] = post["author"] = text["author"]
+
+
+@compiled
+def _measure_sameness(post: Any, author: Any, terms: np.ndarray, signature: np.ndarray) -> None:
+    signature[:] = 0
+    repeated = 0
+    for term in terms:
+        word = np.int64(term["hash"] % np.uint64(SIGNATURE_WORDS))
+        bit = np.uint64(1) << (term["hash"] >> np.uint64(58))
+        signature[word] |= bit
+        repeated += (author["signature"][word] & bit) != 0
+    if author["posts"]:
+        author["sameness"] += (repeated / max(len(terms), 1) - author["sameness"]) / author["posts"]
+    author["posts"] = min(author["posts"] + 1, SAMENESS_POSTS)
+    for word in range(SIGNATURE_WORDS):
+        author["signature"][word] = signature[word]
+    # One repeat proves little, so a short record is drawn towards zero.
+    post["sameness"] = author["sameness"] * (1 - 1 / author["posts"])
+    post["bot"] = author["posts"] >= BOT_MIN_POSTS and author["sameness"] >= BOT_SAMENESS
+
+
+@compiled
+def _copy_point(source: Any, target: Any) -> None:
+    for axis in range(3):
+        target["point"][axis] = source["point"][axis]

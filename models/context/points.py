@@ -1,0 +1,44 @@
+"""Learns a platform's default points: exact coordinates that stand for a whole city.
+
+Such a point takes a large share of the region's visits, hour after hour. A stadium can take as
+large a share, but only for an evening.
+"""
+
+import numpy as np
+
+from ..compiled import compiled
+from ..memory import Memory, renew, row_type
+from ..rhythm import HOUR_MS, fade
+
+POINT_LIFE_POSTS = 2_000
+SHARE_POSTS = 50_000
+"""The share is taken over about this many of the region's latest posts."""
+MIN_SHARE = 0.02
+MIN_HOURS = 10
+OBVIOUS_SHARE = 0.25
+OBVIOUS_MIN_HOURS = 5
+
+POINT = row_type(("number", "i8"), ("hour", "i4"), ("hours", "i4"), ("visits", "f4"), ("author", "u8"))
+
+
+def mark_default_points(points: Memory, posts: np.ndarray) -> None:
+    """Set `vague` on the posts that lie on a default point."""
+    indices = points.find(posts["x"] << 32 | posts["y"])
+    _mark(posts, points.rows, indices)
+
+
+@compiled
+def _mark(posts: np.ndarray, points: np.ndarray, indices: np.ndarray) -> None:
+    for i, post in enumerate(posts):
+        point, clock, hour = points[indices[i]], post["number"], post["time_ms"] // HOUR_MS
+        if not renew(point, clock, POINT_LIFE_POSTS):
+            point["hour"], point["hours"], point["visits"], point["author"] = -1, 0, 0, 0
+        point["visits"] *= fade(clock - point["number"], SHARE_POSTS)
+        point["number"] = clock
+        if post["visit"] and post["author"] != point["author"]:
+            point["visits"] += 1
+            point["hours"] += hour != point["hour"]
+            point["hour"], point["author"] = hour, post["author"]
+        share = point["visits"] / (SHARE_POSTS * (1 - fade(clock + 1, SHARE_POSTS)))
+        lasting = point["hours"] >= (OBVIOUS_MIN_HOURS if share >= OBVIOUS_SHARE else MIN_HOURS)
+        post["vague"] |= lasting and share >= MIN_SHARE

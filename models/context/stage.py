@@ -1,0 +1,99 @@
+"""The context stage, keyed by region: puts posts in order, annotates them and sends them to their tiles."""
+
+import msgspec
+import numpy as np
+
+from ..batch import Batch
+from ..cells.pairs import REACH_KM
+from ..compiled import compiled
+from ..memory import Memory
+from ..post import Rejection
+from ..rhythm import RECENT_MS, RHYTHM_FIELDS, add_visit, fade, read_rhythm
+from ..settings import Settings
+from ..space import cell_codes, quadkey, tiles_within
+from ..stage import Output
+from .authors import AUTHOR, TEXT, observe_authors
+from .ids import ID, find_repeats
+from .points import POINT, mark_default_points
+from .vocabulary import USAGE, observe_terms
+
+PULSE = np.dtype([*RHYTHM_FIELDS, ("recent_posts", "f4")])
+
+
+class RegionState(msgspec.Struct):
+    region: str
+    posts: int
+    pulse: np.ndarray
+    ids: Memory
+    authors: Memory
+    texts: Memory
+    points: Memory
+    vocabulary: Memory
+
+
+class Context:
+    """Sends each post to `region/quadkey` of its tile, and to `region/`, the root of the quadtree."""
+
+    name = "context"
+    state_type = RegionState
+    message_type = Batch
+
+    def __init__(self, settings: Settings) -> None:
+        self._tile_level = settings.cells.tile_level
+
+    def start(self, key: str) -> RegionState:
+        return RegionState(key, 0, np.zeros(1, PULSE), *map(Memory.empty, (ID, AUTHOR, TEXT, POINT, USAGE)))
+
+    def process(self, state: RegionState, messages: list[Batch], now_ms: int) -> Output[Batch]:
+        output = Output[Batch]()
+        batch, repeats = _order_and_sift(state.ids, Batch.join(messages), state.posts)
+        output.rejections = [
+            Rejection(post.id, post.origin, "repeated_id", "an earlier post has the same id")
+            for post in repeats.originals()
+        ]
+        posts = batch.posts
+        posts["number"] = state.posts + np.arange(len(posts))
+        state.posts += len(posts)
+        observe_authors(state.authors, state.texts, batch)
+        mark_default_points(state.points, posts)
+        observe_terms(state.vocabulary, batch)
+        _observe_pulse(state.pulse[0], posts)
+        for memory in (state.ids, state.authors, state.texts, state.points, state.vocabulary):
+            memory.forget(state.posts)
+
+        output.counts["used"] = len(posts)
+        for count, field in (("from_bots", "bot"), ("copied", "echo"), ("vaguely_placed", "vague")):
+            output.counts[count] = int(posts[field].sum())
+        if len(posts):
+            output.messages = [(f"{state.region}/{tile}", part) for tile, part in self._route(batch)]
+        return output
+
+    def _route(self, batch: Batch) -> list[tuple[str, Batch]]:
+        indices, codes = tiles_within(batch.posts["x"], batch.posts["y"], self._tile_level, REACH_KM)
+        is_guest = cell_codes(batch.posts["x"], batch.posts["y"], self._tile_level)[indices] != codes
+        tiles, starts = np.unique(codes, return_index=True)
+        routed = [("", batch)]
+        for code, start, part in zip(tiles.tolist(), starts, batch.split(indices, starts[1:]), strict=True):
+            part.posts["guest"] = is_guest[start : start + len(part)]
+            routed.append((quadkey(code), part))
+        return routed
+
+
+def _order_and_sift(ids: Memory, batch: Batch, clock: int) -> tuple[Batch, Batch]:
+    """New posts and repeats, in an order that does not depend on how they arrived."""
+    order = np.lexsort((batch.posts["content"], batch.posts["id"], batch.posts["time_ms"]))
+    repeated = find_repeats(ids, batch.posts["id"][order], clock)
+    return batch.take(order[~repeated]), batch.take(order[repeated])
+
+
+@compiled
+def _observe_pulse(pulse: np.void, posts: np.ndarray) -> None:
+    for post in posts:
+        post["region_recent_posts"] = pulse["recent_posts"] * fade(
+            post["time_ms"] - pulse["time_ms"], RECENT_MS
+        )
+        pulse["recent_posts"] = post["region_recent_posts"] + 1
+        visits = post["region_visits"]
+        visits[0], visits[1], visits[2] = read_rhythm(pulse, post["time_ms"])
+        if post["visit"]:
+            add_visit(pulse)

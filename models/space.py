@@ -1,0 +1,96 @@
+"""Positions, distances and the quadtree.
+
+The quadtree is the Web Mercator one that map tiles use, over 32-bit grid coordinates. Distances are
+chords between points in space, so the antimeridian and the poles need no special case.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .compiled import compiled
+
+EARTH_RADIUS_KM = 6371.0
+EQUATOR_KM = 2 * math.pi * EARTH_RADIUS_KM
+MAX_GRID_LATITUDE = 85.0511
+"""The grid ends here. Posts nearer a pole fall in its first or last row."""
+GRID_LEVELS = 32
+GRID_SIZE = 1 << GRID_LEVELS
+FINEST_QUADKEY_LEVEL = 20
+
+
+@compiled
+def locate(lat: float, lon: float) -> tuple[float, float, float]:
+    """The point in space, in km from the Earth's centre."""
+    across = EARTH_RADIUS_KM * math.cos(math.radians(lat))
+    up = EARTH_RADIUS_KM * math.sin(math.radians(lat))
+    return across * math.cos(math.radians(lon)), across * math.sin(math.radians(lon)), up
+
+
+def lat_lon(point: Sequence[float]) -> tuple[float, float]:
+    """The position under a point in space, such as a sum of located points."""
+    x, y, z = point
+    return math.degrees(math.atan2(z, math.hypot(x, y))), math.degrees(math.atan2(y, x))
+
+
+@compiled
+def distance_km(one: np.ndarray, other: np.ndarray) -> float:
+    return math.sqrt((one[0] - other[0]) ** 2 + (one[1] - other[1]) ** 2 + (one[2] - other[2]) ** 2)
+
+
+@compiled
+def to_grid(lat: float, lon: float) -> tuple[int, int]:
+    sine = math.sin(math.radians(min(max(lat, -MAX_GRID_LATITUDE), MAX_GRID_LATITUDE)))
+    south = 0.5 - math.atanh(sine) / (2 * math.pi)
+    return int((lon + 180) / 360 * GRID_SIZE) % GRID_SIZE, int(south * GRID_SIZE)
+
+
+def cell_codes(x: np.ndarray, y: np.ndarray, level: int) -> np.ndarray:
+    """A number for the cell that holds each grid point. Points off the grid wrap east to west."""
+    shift = GRID_LEVELS - level
+    return _code((x % GRID_SIZE) >> shift, np.minimum(np.maximum(y, 0), GRID_SIZE - 1) >> shift, level)
+
+
+def quadkey(code: int) -> str:
+    """The name of the cell with this code: one digit a level, from the top."""
+    level = code.bit_length() // 2
+    return "".join(str((code >> bit & 1) + 2 * (code >> level + bit & 1)) for bit in reversed(range(level)))
+
+
+def enclosing_quadkey(grid_points: Sequence[tuple[int, int]]) -> str:
+    """The smallest cell that holds all the points. The whole world's quadkey is empty."""
+    (x, y), differing = grid_points[0], 0
+    for other_x, other_y in grid_points:
+        differing |= (x ^ other_x) | (y ^ other_y)
+    level = min(GRID_LEVELS - differing.bit_length(), FINEST_QUADKEY_LEVEL)
+    return quadkey(_code(x >> GRID_LEVELS - level, y >> GRID_LEVELS - level, level))
+
+
+def _code(column: Any, row: Any, level: int) -> Any:
+    return (1 << 2 * level) | (row << level) | column
+
+
+def level_for(side_km: float, tile: str) -> int:
+    """The level at which cells inside a tile are nearest to this size. Cells shrink towards the poles."""
+    row = int("".join("01"[digit in "23"] for digit in tile), 2)
+    shrinkage = math.cosh(math.pi * (1 - 2 * (row + 0.5) / 2 ** len(tile)))
+    return round(math.log2(EQUATOR_KM / shrinkage / side_km))
+
+
+def corner_cells(x: np.ndarray, y: np.ndarray, level: int, reach: np.ndarray | int) -> np.ndarray:
+    """For each point, the cells under the corners of a square: north-west, north-east, and so on."""
+    corners = [
+        cell_codes(x + east * reach, y + south * reach, level) for south in (-1, 1) for east in (-1, 1)
+    ]
+    return np.stack(corners, axis=1)
+
+
+def tiles_within(x: np.ndarray, y: np.ndarray, level: int, reach_km: float) -> tuple[np.ndarray, np.ndarray]:
+    """Every pair of a point's index and a tile within reach of it, sorted by tile and then by index."""
+    stretch = np.cosh(np.pi * (1 - 2 * y / GRID_SIZE))
+    reach = np.minimum(reach_km / EQUATOR_KM * stretch, 0.5 ** (level + 1)) * GRID_SIZE
+    corners = corner_cells(x, y, level, reach.astype(np.int64))
+    pairs = np.unique(corners << 32 | np.arange(len(x))[:, None])
+    return pairs & 0xFFFFFFFF, pairs >> 32

@@ -1,0 +1,190 @@
+"""A group of posts that may be an event. It keeps running totals, so a post costs the same in any size of group."""
+
+import heapq
+import math
+from collections.abc import Iterable
+
+import msgspec
+import numpy as np
+
+from ..candidates import WIDE
+from ..event import Check
+from ..space import to_grid
+from ..text.table import DIMENSIONS
+from .members import Link, Member
+
+MAX_TERMS = 400
+"""Past this many terms, the lighter half is forgotten."""
+SUPPORTING_AUTHORS = 6
+SUPPORT_DECAY = 0.6
+"""Links are not independent, so each further author's counts this much of the one before."""
+WIDE_SPREAD_KM = 1.0
+MIN_RARE_TERM = 6.0
+MIN_EXCESS = 3.0
+MIN_SIMILARITY = 0.4
+
+
+class Cluster(msgspec.Struct, eq=False):
+    """Known by the number of the post that founded it. It is an event once it has been reported."""
+
+    key: int
+    founded_ms: int
+    last_link_ms: int
+    reported: bool = False
+    numbers: list[int] = []
+    post_ids: list[str] = []
+    start_ms: int = 2**62
+    end_ms: int = 0
+    places: dict[str, int] = {}
+    corners: list[tuple[int, int]] = []
+    """Of the box on the grid that holds its exactly placed posts."""
+    unreported: list[Member] = []
+    authors: set[int] = set()
+    support: dict[int, float] = {}
+    """The strongest link that each of the best-linked authors brought."""
+    terms: dict[str, tuple[int, float]] = {}
+    """For each term, its posts and its weight. An author's later posts add no weight."""
+    vector: np.ndarray = msgspec.field(default_factory=lambda: np.zeros(DIMENSIONS, np.int64))
+    placed: float = 0.0
+    point: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    """The sum of the posts' points, each weighted as in `placed`."""
+    squares: float = 0.0
+    reach_km: float = 0.0
+    """The radius of its widest burst, or 0 if it has had none."""
+    strongest: float = 0.0
+    evidence: dict[str, Check] = {}
+
+    def add(self, member: Member) -> None:
+        self.numbers.append(member.number)
+        self.post_ids.append(member.post.id)
+        self.unreported.append(member)
+        self._add_times(member.post.time_ms, member.post.time_ms)
+        if not member.vague:
+            self._add_places(
+                {member.post.place: 1} if member.post.place else {},
+                [to_grid(member.post.lat, member.post.lon)],
+            )
+        share = 0.25 if member.author in self.authors else 1.0
+        self.authors.add(member.author)
+        self._add_terms((term, (1, share * weight)) for term, weight in member.terms.items())
+        self.vector += member.meaning()
+        # A vague position decides where an event lies only if no post has a better one.
+        weight = 1e-6 if member.vague else 1.0
+        x, y, z = member.point
+        self._add_points(weight, (weight * x, weight * y, weight * z), weight * (x * x + y * y + z * z))
+
+    def absorb(self, other: "Cluster") -> None:
+        self.last_link_ms = max(self.last_link_ms, other.last_link_ms)
+        self.numbers += other.numbers
+        self.post_ids += other.post_ids
+        self.unreported += other.unreported
+        self._add_times(other.start_ms, other.end_ms)
+        self._add_places(other.places, other.corners)
+        self.authors |= other.authors
+        for author, probability in other.support.items():
+            self._support(author, probability)
+        self._add_terms(other.terms.items())
+        self.vector += other.vector
+        self._add_points(other.placed, other.point, other.squares)
+        self.reach_km = max(self.reach_km, other.reach_km)
+        self.evidence = other.evidence | self.evidence
+
+    def note(self, member: Member, link: Link) -> None:
+        """Count a link between two of its posts as evidence."""
+        self._support(member.author, link.probability)
+        if link.kind == WIDE:
+            self.reach_km = max(self.reach_km, link.radius_km)
+            if (
+                "burst" not in self.evidence
+                or link.observed > self.evidence["burst"].figures["observed_authors"]
+            ):
+                self.evidence["burst"] = _counted(link)
+        if link.probability > self.strongest:
+            self.strongest = link.probability
+            self.evidence |= _checks(link)
+
+    def confidence(self) -> float:
+        doubt = 1.0
+        for rank, probability in enumerate(sorted(self.support.values(), reverse=True)):
+            doubt *= (1 - probability) ** (SUPPORT_DECAY**rank)
+        return 1 - doubt
+
+    def centre(self) -> tuple[float, float, float]:
+        x, y, z = self.point
+        return x / self.placed, y / self.placed, z / self.placed
+
+    def spread_km(self) -> float:
+        """The root mean square distance of its posts from their centre."""
+        return math.sqrt(max(self.squares / self.placed - math.hypot(*self.centre()) ** 2, 0))
+
+    def is_wide(self) -> bool:
+        return self.reach_km > 0 and self.spread_km() > WIDE_SPREAD_KM
+
+    def similarity(self, vector: np.ndarray) -> float:
+        """The cosine between its meaning and a vector of whole numbers."""
+        return int(self.vector @ vector) / max(
+            math.sqrt(int(self.vector @ self.vector) * int(vector @ vector)), 1
+        )
+
+    def heaviest_terms(self, count: int) -> list[str]:
+        """Terms of two or more posts come before all others."""
+        return heapq.nlargest(
+            count, self.terms, key=lambda term: (self.terms[term][0] > 1, self.terms[term][1], term)
+        )
+
+    def share_with(self, term: str) -> float:
+        return self.terms.get(term, (0, 0))[0] / len(self.numbers)
+
+    def _support(self, author: int, probability: float) -> None:
+        self.support[author] = max(self.support.get(author, 0.0), probability)
+        if len(self.support) > SUPPORTING_AUTHORS:
+            del self.support[min(self.support, key=self.support.__getitem__)]
+
+    def _add_terms(self, terms: Iterable[tuple[str, tuple[int, float]]]) -> None:
+        for term, (posts, weight) in terms:
+            known_posts, known_weight = self.terms.get(term, (0, 0.0))
+            self.terms[term] = known_posts + posts, known_weight + weight
+        if len(self.terms) > MAX_TERMS:
+            self.terms = {term: self.terms[term] for term in self.heaviest_terms(MAX_TERMS // 2)}
+
+    def _add_times(self, start_ms: int, end_ms: int) -> None:
+        self.start_ms, self.end_ms = min(self.start_ms, start_ms), max(self.end_ms, end_ms)
+
+    def _add_places(self, places: dict[str, int], corners: list[tuple[int, int]]) -> None:
+        for name, posts in places.items():
+            self.places[name] = self.places.get(name, 0) + posts
+        if corners:
+            x, y = zip(*self.corners, *corners, strict=True)
+            self.corners = [(min(x), min(y)), (max(x), max(y))]
+
+    def _add_points(self, placed: float, point: tuple[float, float, float], squares: float) -> None:
+        self.placed += placed
+        self.point = self.point[0] + point[0], self.point[1] + point[1], self.point[2] + point[2]
+        self.squares += squares
+
+
+def _counted(link: Link) -> Check:
+    figures = {
+        "observed_authors": link.observed,
+        "expected_authors": link.expected,
+        "radius_m": 1000 * link.radius_km,
+    }
+    return _check(link.observed >= MIN_EXCESS * link.expected, figures)
+
+
+def _checks(link: Link) -> dict[str, Check]:
+    checks = {"meaning": _check(link.similarity >= MIN_SIMILARITY, {"similarity": link.similarity})}
+    checks["rare_term"] = Check("abstain", {})
+    if link.term:
+        checks["rare_term"] = _check(
+            link.rarity >= MIN_RARE_TERM, {"one_post_in": round(math.exp(link.rarity))}
+        )
+    if link.kind != WIDE:
+        checks["baseline"] = _counted(link)
+    return checks
+
+
+def _check(passed: bool, figures: dict[str, float]) -> Check:
+    return Check(
+        "pass" if passed else "fail", {name: float(round(value, 3)) for name, value in figures.items()}
+    )

@@ -1,0 +1,169 @@
+"""Describes a cluster to a reader: title, keywords, place and samples, in updates of bounded size."""
+
+import hashlib
+import html
+import math
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+import msgspec
+import regex
+
+from ..event import CitedPost, Update
+from ..gazetteer import place_name, time_zone
+from ..post import Post
+from ..space import enclosing_quadkey, lat_lon, to_grid
+from ..text.categories import categorise
+from .cluster import Cluster
+from .members import Member
+
+KEYWORDS = 8
+MIN_KEYWORD_WEIGHT = 0.1
+"""Of the heaviest keyword's."""
+SAMPLES = 3
+TITLE_CHARACTERS = 100
+CITED_TEXT_CHARACTERS = 2000
+LOW_SCALE_POSTS = 3
+MIN_RADIUS_M = 25
+PLACE_SHARE = 0.3
+"""The posts' own name for the place is used if this share of them gives it."""
+ADDED_BYTES_PER_UPDATE = 300_000
+"""With the samples and the rest, an update stays under 500 kB."""
+
+_EPOCH = datetime.fromisoformat("1970-01-01T00:00:00+00:00")
+_CLUTTER = regex.compile(r"(?:https?://|www\.)[!-~]*|^(?:\s*@\w+:?)+|\p{Cc}")
+
+
+class Report(msgspec.Struct):
+    """What has been said of an event so far."""
+
+    id: str
+    detected_ms: int
+    revision: int = 0
+    cited: int = 0
+    """How many of the cluster's `post_ids` have been published under this id."""
+    samples: list[Member] = []
+
+
+def open_report(region: str, cluster: Cluster, now_ms: int) -> Report:
+    """The id depends only on the data, so a replay gives the same one."""
+    name = f"{region} {now_ms} {cluster.key} {cluster.post_ids[0]}"
+    return Report(hashlib.blake2b(name.encode(errors="replace"), digest_size=8).hexdigest(), now_ms)
+
+
+def revise(
+    report: Report,
+    cluster: Cluster,
+    now_ms: int,
+    status: Literal["open", "closed", "merged"],
+    into: str | None = None,
+) -> Iterator[Update]:
+    """The event's next revision, or several if its new posts would not fit in one."""
+    lat, lon = lat_lon(cluster.centre())
+    zone = time_zone(lat, lon)
+    radius_km = math.sqrt(2) * cluster.spread_km()  # the radius of an evenly filled disc
+    keywords = _keywords(cluster)
+    report.samples = _most_telling([*report.samples, *cluster.unreported], cluster, keywords)
+    place = _own_place(cluster) or place_name(lat, lon, radius_km)
+    update = Update(
+        id=report.id,
+        revision=0,
+        status="open",
+        merged_into=None,
+        updated_at=_local(now_ms, zone),
+        title=_title(report.samples[0].post.text) or ", ".join(keywords) or place,
+        keywords=keywords,
+        category=categorise(cluster.vector),
+        confidence=round(cluster.confidence(), 3),
+        scale="low" if len(cluster.post_ids) <= LOW_SCALE_POSTS else "high",
+        start=_local(cluster.start_ms, zone),
+        end=_local(cluster.end_ms, zone),
+        timezone=zone.key,
+        detected_at=_local(report.detected_ms, zone),
+        lat=round(lat, 5),
+        lon=round(lon, 5),
+        radius_m=max(round(1000 * radius_km), MIN_RADIUS_M),
+        cell=enclosing_quadkey(cluster.corners or [to_grid(lat, lon)]),
+        place=place,
+        posts=0,
+        authors=len(cluster.authors),
+        evidence=dict(sorted(cluster.evidence.items())),
+        samples=[_cite(sample.post, zone) for sample in report.samples],
+        witnesses=[],
+        added_post_ids=[],
+        added_posts=[],
+    )
+    new_posts = {member.post.id: _cite(member.post, zone) for member in cluster.unreported}
+    parts = _split(cluster.post_ids[report.cited :], new_posts)
+    cluster.unreported = []
+    for ids in parts:
+        report.revision += 1
+        report.cited += len(ids)
+        posts = [new_posts[post_id] for post_id in ids if post_id in new_posts]
+        part = msgspec.structs.replace(
+            update, revision=report.revision, posts=report.cited, added_post_ids=ids, added_posts=posts
+        )
+        if ids is parts[-1]:
+            part.status, part.merged_into = status, into
+        yield part
+
+
+def _split(ids: list[str], posts: dict[str, CitedPost]) -> list[list[str]]:
+    parts: list[list[str]] = [[]]
+    used = 0
+    for post_id in ids:
+        size = len(msgspec.json.encode((post_id, posts.get(post_id))))
+        if used + size > ADDED_BYTES_PER_UPDATE:
+            parts.append([])
+            used = 0
+        parts[-1].append(post_id)
+        used += size
+    return parts
+
+
+def _keywords(cluster: Cluster) -> list[str]:
+    terms = cluster.heaviest_terms(KEYWORDS)
+    return [
+        term for term in terms if cluster.terms[term][1] >= MIN_KEYWORD_WEIGHT * cluster.terms[terms[0]][1]
+    ]
+
+
+def _most_telling(members: list[Member], cluster: Cluster, keywords: list[str]) -> list[Member]:
+    """By different authors, the posts that hold most of the keywords and lie nearest the event's meaning."""
+    total = sum(cluster.terms[term][1] for term in keywords) or 1
+
+    def telling(member: Member) -> float:
+        covered = sum(cluster.terms[term][1] for term in keywords if term in member.terms) / total
+        return (covered + cluster.similarity(member.meaning())) * min(len(member.terms), 8)
+
+    best: dict[int, Member] = {}
+    for member in sorted(members, key=telling, reverse=True):
+        best.setdefault(member.author, member)
+    return list(best.values())[:SAMPLES]
+
+
+def _title(text: str) -> str:
+    title = " ".join(_CLUTTER.sub(" ", html.unescape(text)).split())
+    if len(title) <= TITLE_CHARACTERS:
+        return title
+    whole_words = title[:TITLE_CHARACTERS].rpartition(" ")[0]
+    return (whole_words if len(whole_words) > TITLE_CHARACTERS // 2 else title[: TITLE_CHARACTERS - 1]) + "…"
+
+
+def _own_place(cluster: Cluster) -> str | None:
+    name = max(cluster.places, key=cluster.places.__getitem__, default=None)
+    return name if name and cluster.places[name] >= PLACE_SHARE * len(cluster.post_ids) else None
+
+
+def _cite(post: Post, zone: ZoneInfo) -> CitedPost:
+    text = post.text[:CITED_TEXT_CHARACTERS]
+    return CitedPost(
+        post.id, _local(post.time_ms, zone), post.lat, post.lon, post.user, text, post.url, post.images
+    )
+
+
+def _local(time_ms: int, zone: ZoneInfo) -> str:
+    moment = (_EPOCH + timedelta(milliseconds=time_ms)).astimezone(zone)
+    return moment.isoformat(timespec="milliseconds" if time_ms % 1000 else "seconds")

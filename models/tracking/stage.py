@@ -1,0 +1,119 @@
+"""The track stage, keyed by region: one id for each real event, which opens, grows, merges and closes."""
+
+from collections.abc import Iterable
+from itertools import groupby
+
+import msgspec
+
+from ..candidates import Candidates
+from ..event import Update
+from ..rhythm import DAY_MS, HOUR_MS
+from ..settings import Settings
+from ..stage import STEP_MS, Output
+from .cluster import Cluster
+from .clustering import Clustering
+from .members import Candidate, unpack
+from .report import Report, open_report, revise
+
+MAX_EVENT_MS = 14 * DAY_MS
+"""An event closes at this age however busy it is, so that its state is bounded."""
+
+
+class TrackState(msgspec.Struct):
+    region: str
+    clusters: dict[int, Cluster] = {}
+    reports: dict[int, Report] = {}
+
+
+class Track:
+    name = "track"
+    state_type = TrackState
+    message_type = Candidates
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+
+    def start(self, key: str) -> TrackState:
+        return TrackState(key)
+
+    def process(self, state: TrackState, messages: list[Candidates], now_ms: int) -> Output[Update]:
+        tracker = _Tracker(self._settings, state)
+        for step_ms, candidates in groupby(unpack(messages), key=lambda candidate: candidate.step_ms):
+            tracker.close_until(step_ms - STEP_MS)
+            tracker.step(step_ms, list(candidates))
+        tracker.close_until(now_ms)
+        return tracker.finish()
+
+
+class _Tracker:
+    """One call's work on a region's clusters."""
+
+    def __init__(self, settings: Settings, state: TrackState) -> None:
+        self._settings = settings.events
+        self._quiet_ms = round(settings.events.quiet_hours * HOUR_MS / STEP_MS) * STEP_MS
+        self._state = state
+        self._clustering = Clustering(state.clusters)
+        self._output = Output[Update]()
+        self._none_due_before_ms = 0
+
+    def step(self, now_ms: int, candidates: list[Candidate]) -> None:
+        clustering, reports = self._clustering, self._state.reports
+        for candidate in candidates:
+            # Older posts may belong to an event that has closed.
+            links = [link for link in candidate.links if now_ms - link.earlier.post.time_ms <= self._quiet_ms]
+            if links:
+                clustering.take(candidate._replace(links=links))
+
+        # The largest opens first, so that the others can turn out to be parts of it.
+        for cluster in sorted(clustering.changed.values(), key=lambda each: (-len(each.authors), each.key)):
+            if not cluster.reported and self._is_event(cluster):
+                if event := clustering.same_event(cluster):
+                    clustering.merge(event, cluster)
+                else:
+                    cluster.reported = True
+                    reports[cluster.key] = open_report(self._state.region, cluster, now_ms)
+                    self._output.counts["opened"] += 1
+
+        for loser, survivor in clustering.merges:
+            self._send(revise(reports[loser.key], loser, now_ms, "merged", reports[survivor.key].id))
+            self._output.counts["merged"] += 1
+        for loser, _ in clustering.merges:
+            del reports[loser.key]
+        for key, cluster in sorted(clustering.changed.items()):
+            self._none_due_before_ms = min(self._none_due_before_ms, self._due_ms(cluster))
+            if cluster.reported and reports[key].cited < len(cluster.post_ids):
+                self._send(revise(reports[key], cluster, now_ms, "open"))
+        clustering.merges.clear()
+        clustering.changed.clear()
+
+    def close_until(self, now_ms: int) -> None:
+        if now_ms < self._none_due_before_ms:
+            return
+        due = sorted((self._due_ms(cluster), key) for key, cluster in self._state.clusters.items())
+        for due_ms, key in due:
+            if due_ms > now_ms:
+                self._none_due_before_ms = due_ms
+                break
+            cluster = self._state.clusters[key]
+            self._clustering.remove(cluster)
+            if cluster.reported:
+                self._send(revise(self._state.reports.pop(key), cluster, due_ms, "closed"))
+                self._output.counts["closed"] += 1
+
+    def finish(self) -> Output[Update]:
+        output = self._output
+        output.counts["clusters"] = self._clustering.founded
+        output.counts["updates"] = len(output.messages)
+        output.wake_ms = min(map(self._due_ms, self._state.clusters.values()), default=None)
+        output.finished = output.wake_ms is None
+        return output
+
+    def _is_event(self, cluster: Cluster) -> bool:
+        enough_authors = len(cluster.authors) >= self._settings.min_authors
+        return enough_authors and cluster.confidence() >= self._settings.min_confidence
+
+    def _due_ms(self, cluster: Cluster) -> int:
+        return min(cluster.last_link_ms + self._quiet_ms, cluster.founded_ms + MAX_EVENT_MS)
+
+    def _send(self, updates: Iterable[Update]) -> None:
+        self._output.messages += [(update.id, update) for update in updates]
