@@ -12,9 +12,9 @@ from ..models.post import Post, Rejection
 from .lines import MAX_LINE_BYTES
 from .times import parse_time_ms
 
-# Together with the limit on a text, these keep any one post far below the size of an update.
+# These keep any one cited post far below the size of an update.
 MAX_NAME_CHARS = 256
-MAX_URL_CHARS = 2048
+MAX_URL_BYTES = 2048
 MAX_PLACE_CHARS = 200
 MAX_IMAGES = 10
 
@@ -168,7 +168,10 @@ def _text(value: object, max_chars: int) -> str:
 
 
 def _url(value: object) -> str | None:
-    return _encodable(value) if isinstance(value, str) and 0 < len(value) <= MAX_URL_CHARS else None
+    if not (isinstance(value, str) and value):
+        return None
+    url = _encodable(value)
+    return url if len(msgspec.json.encode(url)) <= MAX_URL_BYTES else None
 
 
 def _number(value: Any) -> float:

@@ -16,7 +16,7 @@ from ..models.scoring import Report
 
 MAX_TABLE_ROWS = 40
 
-_UNWRAPPED_COLUMNS = 160
+_UNWRAPPED_COLUMNS = 240
 _DIRECTION_CONTROLS = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
 
 

@@ -22,7 +22,7 @@ class JobSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A batch ends with the minute in which it reaches this many posts..."""
     batch_mb: Annotated[int, Meta(ge=1)] = 16
     """...or this much input."""
-    max_text_chars: Annotated[int, Meta(ge=1, le=20_000)] = 10_000
+    max_text_chars: Annotated[int, Meta(ge=1)] = 10_000
     """A post with a longer text is rejected as oversized."""
 
 

@@ -45,10 +45,10 @@ class RunStage(KeyedProcessFunction):
         self._inbox.add(messages + _TIME.pack(stamp_ms))
         ctx.timer_service().register_event_time_timer(stamp_ms)
 
-    def on_timer(self, timestamp: int, ctx: KeyedProcessFunction.OnTimerContext) -> Any:
+    def on_timer(self, timestamp: int, ctx: Any) -> Any:
         # PyFlink hands over all due timers at once, so one that is set here would fire after later ones.
         # The first timer therefore does all the work up to the watermark, and the others find none.
-        timers: Any = ctx.timer_service()
+        timers = ctx.timer_service()
         watermark_ms = timers.current_watermark()
         waiting: dict[int, list[bytes]] = defaultdict(list)
         for entry in self._inbox.get():

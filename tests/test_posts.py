@@ -109,7 +109,7 @@ def test_an_empty_caption_and_half_an_emoji_are_kept():
 
 def test_optional_fields_are_bounded():
     post = parsed(
-        images=["x" * 3000, 5, *map(str, range(50))], url="x" * 3000, place="p" * 999, accuracy_m=-1
+        images=["x" * 3000, 5, *map(str, range(50))], url="火" * 1000, place="p" * 999, accuracy_m=-1
     )
     assert post.images == tuple(map(str, range(MAX_IMAGES)))
     assert (post.url, len(post.place), post.accuracy_m) == (None, MAX_PLACE_CHARS, None)
