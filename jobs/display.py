@@ -9,6 +9,7 @@ from typing import Any
 from rich import box
 from rich.console import Console
 from rich.table import Column, Table
+from rich.text import Text
 
 from ..formats.events import Event
 from ..formats.results import EVENTS_FILE, REJECTED_FILE, Results
@@ -16,7 +17,7 @@ from ..models.scoring import Report
 
 MAX_TABLE_ROWS = 40
 
-_UNWRAPPED_COLUMNS = 240
+_UNWRAPPED_COLUMNS = 160
 _DIRECTION_CONTROLS = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
 
 
@@ -83,19 +84,17 @@ def _event_table(events: list[Event]) -> Table:
     table = Table(
         Column("Start", no_wrap=True),
         Column("Event", overflow="fold"),
-        Column("Place", overflow="fold"),
-        Column("Category", no_wrap=True),
-        *(Column(name, justify="right", no_wrap=True) for name in ("Posts", "By", "Conf.")),
+        *(Column(name, justify="right", no_wrap=True) for name in ("Posts", "Authors", "Conf.")),
         box=box.SIMPLE_HEAD,
         pad_edge=False,
         collapse_padding=True,
     )
     for event in events:
         table.add_row(
-            f"{datetime.fromisoformat(event['start']):%Y-%m-%d %H:%M}",
-            plain(event["title"]),
-            plain(event["place"]),
-            event["category"],
+            datetime.fromisoformat(event["start"]).strftime("%Y-%m-%d\n%H:%M"),
+            Text.assemble(
+                (plain(event["title"]), "bold"), "\n", plain(f"{event['category']}, {event['place']}")
+            ),
             f"{event['posts']:,}",
             f"{event['authors']:,}",
             f"{event['confidence']:.2f}",
