@@ -13,7 +13,7 @@ class JobSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     parallelism: Annotated[int, Meta(ge=1, le=128)] = 1
     """Subtasks of each operator. Each has a Python worker process, and they share one JVM."""
-    heap_mb: Annotated[int, Meta(ge=256)] = 1280
+    heap_mb: Annotated[int, Meta(ge=256)] = 1024
     """The most that the JVM's heap may take. It holds all the state."""
     checkpoint_interval_s: Annotated[float, Meta(ge=0.1, le=86_400)] = 30.0
     restarts: Annotated[int, Meta(ge=0, le=1000)] = 1
