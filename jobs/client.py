@@ -26,7 +26,9 @@ def main(workspace: Workspace) -> None:
     try:
         settings = msgspec.json.decode(workspace.settings.read_bytes(), type=RunSettings)
         listen_on_loopback_only()
-        env = StreamExecutionEnvironment.get_execution_environment(_configuration(settings.job, workspace))
+        env = StreamExecutionEnvironment.get_execution_environment(
+            flink_configuration(settings.job, workspace)
+        )
         build_job(env, settings, workspace)
         env.execute("quadwatch")
         workspace.finished.touch()
@@ -36,7 +38,7 @@ def main(workspace: Workspace) -> None:
         _kill_group()
 
 
-def _configuration(job: JobSettings, workspace: Workspace) -> Configuration:
+def flink_configuration(job: JobSettings, workspace: Workspace) -> Configuration:
     options = yaml.safe_load((FLINK_CONF / "embedded.yaml").read_bytes()) | {
         "parallelism.default": job.parallelism,
         "execution.checkpointing.interval": f"{round(job.checkpoint_interval_s * 1000)} ms",

@@ -6,7 +6,7 @@ from pyflink.datastream import DataStream, StreamExecutionEnvironment
 from ..models.settings import STAGE_NAMES
 from ..operators.batch import spool_batches
 from ..operators.parse import Parse
-from ..operators.records import NOTES, PROGRESS, envelope_key, envelope_type, envelopes, json_lines
+from ..operators.records import NOTES, PROGRESS, by_key, envelope_type, envelopes, json_lines
 from ..operators.sinks import line_sink
 from ..operators.stage import RunStage
 from ..operators.uids import with_uids
@@ -27,8 +27,7 @@ def build_job(env: StreamExecutionEnvironment, settings: RunSettings, workspace:
         send, sent_type = (
             (json_lines, Types.STRING()) if name == STAGE_NAMES[-1] else (envelopes, envelope_type())
         )
-        keyed = stream.key_by(envelope_key, Types.STRING())
-        stream = keyed.process(RunStage(name, settings, send), sent_type).name(name).uid(name)
+        stream = by_key(stream).process(RunStage(name, settings, send), sent_type).name(name).uid(name)
         notes.append(with_uids(stream.get_side_output(NOTES), name))
 
     stream.sink_to(line_sink(workspace.updates)).name("updates").uid("updates")

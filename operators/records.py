@@ -5,16 +5,17 @@ from collections.abc import Iterator
 from typing import Any
 
 import msgspec
-from pyflink.common import Types
+from pyflink.common import Row, Types
 from pyflink.common.typeinfo import TypeInformation
-from pyflink.datastream import OutputTag
+from pyflink.datastream import DataStream, KeyedStream, OutputTag
+from pyflink.java_gateway import get_gateway
 
 from ..formats.notes import Note
 from ..models.codec import encode
 from ..models.stage import Output
 
-Envelope = tuple[str, int, bytes]
-"""A key, a stamp, and the encoded list of that key's messages."""
+Letter = tuple[int, bytes]
+"""A stamp, and the encoded list of one key's messages. An envelope is a row of that key and a letter."""
 
 NOTES = OutputTag("notes", Types.STRING())
 """Each stage's counts and rejections, as lines of JSON."""
@@ -24,24 +25,35 @@ PROGRESS = OutputTag("progress", Types.STRING())
 
 def envelope_type() -> TypeInformation:
     """A new one each time: a type keeps its Java twin, and can then no longer be sent to a worker."""
-    return Types.TUPLE([Types.STRING(), Types.LONG(), bytes_type()])
+    return Types.ROW([Types.STRING(), _letter_type()])
 
 
 def bytes_type() -> TypeInformation:
     return Types.PRIMITIVE_ARRAY(Types.BYTE())
 
 
-def envelope_key(envelope: Envelope) -> str:
-    return envelope[0]
+def _letter_type() -> TypeInformation:
+    return Types.TUPLE([Types.LONG(), bytes_type()])
 
 
-def envelopes(output: Output[Any], stamp_ms: int) -> Iterator[Envelope]:
+def by_key(stream: DataStream) -> KeyedStream:
+    """The letters of a stream of envelopes, keyed in the JVM.
+
+    `key_by` builds the same rows, but in one more Python operator, which every batch would be copied through.
+    """
+    jvm: Any = get_gateway().jvm
+    java_stream: Any = stream._j_data_stream
+    key_type = Types.ROW([Types.STRING()]).get_java_type_info()
+    return KeyedStream(java_stream.keyBy(jvm.KeyByKeySelector(), key_type), _letter_type(), stream)
+
+
+def envelopes(output: Output[Any], stamp_ms: int) -> Iterator[Row]:
     """One record for each key, however many messages it is sent: every record has a cost in PyFlink."""
-    by_key = defaultdict(list)
+    grouped = defaultdict(list)
     for key, message in output.messages:
-        by_key[key].append(message)
-    for key, messages in by_key.items():
-        yield key, stamp_ms, bytes(encode(messages))
+        grouped[key].append(message)
+    for key, messages in grouped.items():
+        yield Row(key, (stamp_ms, bytes(encode(messages))))
 
 
 def json_lines(output: Output[Any], stamp_ms: int) -> Iterator[str]:

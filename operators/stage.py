@@ -12,7 +12,7 @@ from pyflink.datastream.state import ListStateDescriptor, ValueStateDescriptor
 from ..models.codec import decode, encode
 from ..models.settings import Settings
 from ..models.stage import Output
-from .records import Envelope, bytes_type, notes
+from .records import Letter, bytes_type, notes
 from .worker import load_pipeline
 
 _TIME = struct.Struct(">q")
@@ -40,8 +40,8 @@ class RunStage(KeyedProcessFunction):
         self._inbox = runtime_context.get_list_state(ListStateDescriptor("inbox", bytes_type()))
         self._state = runtime_context.get_state(ValueStateDescriptor("state", bytes_type()))
 
-    def process_element(self, value: Envelope, ctx: KeyedProcessFunction.Context) -> None:
-        _, stamp_ms, messages = value
+    def process_element(self, value: Letter, ctx: KeyedProcessFunction.Context) -> None:
+        stamp_ms, messages = value
         self._inbox.add(messages + _TIME.pack(stamp_ms))
         ctx.timer_service().register_event_time_timer(stamp_ms)
 

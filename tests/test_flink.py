@@ -61,9 +61,9 @@ class Run:
                     self.log = log.read_text()
                 for process in self.command.children(recursive=True):
                     self.processes.add(process)
-                    self.addresses |= {
-                        socket.laddr.ip for socket in process.net_connections() if socket.status == "LISTEN"
-                    }
+                    # Before the job, Flink finds a free port by opening and closing a wildcard socket.
+                    sockets = process.net_connections() if "ExecutionGraph" in self.log else []
+                    self.addresses |= {socket.laddr.ip for socket in sockets if socket.status == "LISTEN"}
             time.sleep(0.1)
 
     def workers(self):
@@ -263,3 +263,33 @@ def test_the_demo_shows_events_and_their_score(tmp_path):
     assert re.search(r"Found \d+ events.*Precision .*F1", run.stdout, re.DOTALL)
     assert run.lines("events.jsonl")
     assert run.lines("truth.jsonl")
+
+
+def test_the_operators_that_hold_state_keep_their_uids(tmp_path):
+    """A savepoint finds state by these. Flink itself refuses a job in which an operator has none."""
+    code = """
+import pathlib
+from pyflink.datastream import StreamExecutionEnvironment
+from quadwatch.jobs import client, graph, settings, workspace
+
+chosen, folder = settings.RunSettings(), workspace.Workspace(pathlib.Path.cwd())
+env = StreamExecutionEnvironment.get_execution_environment(client.flink_configuration(chosen.job, folder))
+graph.build_job(env, chosen, folder)
+nodes = env._generate_stream_graph().getStreamNodes().toArray()
+pathlib.Path("uids").write_text("\\n".join(node.getTransformationUID() for node in nodes))
+"""
+    script = subprocess.Popen([sys.executable, "-c", code], cwd=tmp_path, start_new_session=True)
+    status = script.wait()
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(script.pid, signal.SIGKILL)  # its JVM would linger
+    assert status == 0
+    uids = set((tmp_path / "uids").read_text().splitlines())
+    assert uids >= {
+        "batch-spool-1",
+        "batch-windowaggregate-1",
+        "context",
+        "cells",
+        "track",
+        "updates",
+        "notes",
+    }

@@ -76,7 +76,7 @@ class OneKey:
         return "key"
 
     def send(self, stamp_ms, *messages):
-        self.operator.process_element(("key", stamp_ms, bytes(encode(messages))), self)
+        self.operator.process_element((stamp_ms, bytes(encode(messages))), self)
 
     def advance(self, watermark):
         """As PyFlink does it: all due timers leave the queue before the first of them is handled."""
