@@ -14,29 +14,40 @@ from ..candidates import LINK, WIDE
 from ..compiled import compiled
 from ..space import distance_km
 from ..text.embedding import cosine
-from .window import Window, add_distinct
+from .window import Window
 
 RADII_KM = (2.5, 10.0, 40.0)
+MIN_LOCAL_SHARES = (0.02, 0.05, 0.15)
+"""By radius, the share of the area's posts that must have the term. A province also has its own news."""
+SAME_SPOT_KM = 0.15
+"""Authors at one spot count as one: a venue's events are for the tiles to find."""
 MAX_STEPS_BACK = 48
+CROWD_POSTS = 1024
 CROWD_SAMPLE = 128
 MIN_RISE = 1.5
 """A term is looked at only if its recent share of posts is this many times its past share."""
 MIN_AUTHORS = 4
+MAX_SAMENESS = 0.4
+MAX_OUTSIDE = 0.4
+"""The authors outside an area may be this many times what the crowd would give. News leaks everywhere."""
+ESTABLISHED_AUTHORS = 12
+"""Once this many of a burst's authors are candidates, the next one nearby is too."""
 
 # Surprises are log-likelihood ratios, in nats.
 MIN_BURST_SURPRISE = 12.0
-MIN_CONCENTRATION_SURPRISE = 6.0
+MIN_CONCENTRATION_SURPRISE = 8.0
 SURPRISE_PER_LOG_ODDS = 3.0
 
-TAKEOVER_MIN_AUTHORS = 8
-TAKEOVER_SHARE = 0.3
-HAZARD_TAKEOVER_SHARE = 0.15
+# A takeover is measured over hours, as a share of recent visits: news spikes as high, but soon fades.
+TAKEOVER_MIN_AUTHORS = 6
+TAKEOVER_SHARE = 0.22
+HAZARD_TAKEOVER_SHARE = 0.09
 HAZARD_MEANING = 0.35
 CITY_SHARE = 0.7
 """A stream counts as one city if this share of it lies within the largest radius."""
 
 ANCHORS = 3
-"""A candidate names this many posts that are already cited, so that it finds their event."""
+"""A candidate names this many posts that are already in its burst, so that it finds their event."""
 
 
 class Burst(NamedTuple):
@@ -50,46 +61,55 @@ class Burst(NamedTuple):
 
 @compiled
 def find_bursts(window: Window) -> np.ndarray:
-    """For each new post in a burst, links to the burst's other posts."""
-    posts, terms, bounds = window.posts, window.terms, window.bounds
-    links = np.empty((len(posts) - window.first_new) * ANCHORS + len(posts), LINK)
-    users, chosen = np.empty(MAX_STEPS_BACK, np.int64), np.empty(MAX_STEPS_BACK, np.int64)
-    authors, crowd = np.empty(MAX_STEPS_BACK + 1, np.uint64), np.empty(len(RADII_KM))
-    trial = np.zeros(2, LINK)
-    count = 0
-    for i in range(window.first_new, len(posts)):
+    """For each new post in a burst, links to other posts of its likeliest burst."""
+    posts, terms, bounds, first_new, _, owner, _ = window
+    links = [(0, 0)][:0]
+    best, trial = np.zeros(len(posts), LINK), np.zeros(1, LINK)[0]
+    uses, chosen = np.empty(MAX_STEPS_BACK, np.int64), np.empty(MAX_STEPS_BACK, np.int64)
+    crowd = np.empty(len(RADII_KM))
+    for i in range(first_new, len(posts)):
         post, others = posts[i], 0
-        if post["bot"] or post["echo"]:
+        if not _is_witness(post):
             continue
-        crowd[0] = trial[1]["probability"] = -1
+        crowd[0] = -1
         for t in range(bounds[i], bounds[i + 1]):
             if not _is_rising(post, terms[t]):
                 continue
-            burst = _steepest_burst(window, i, t, users, authors)
+            burst = _steepest_burst(window, i, t, uses)
             if burst.surprise < MIN_BURST_SURPRISE:
                 continue
             if crowd[0] < 0:
                 _measure_crowd(window, i, crowd)
-            _judge(posts, i, users[: burst.others], burst, crowd, trial[0])
-            if trial[0]["probability"] >= max(0.5, trial[1]["probability"]):
-                trial[0]["term"], trial[0]["rarity"] = terms[t]["hash"], -math.log(burst.usual_share)
-                trial[1], others = trial[0], burst.others
+            _judge(window, t, uses[: burst.others], burst, crowd, trial)
+            if trial["probability"] < 0.5:
+                continue
+            terms[t]["burst_km"] = trial["radius_km"]
+            if trial["probability"] > best[i]["probability"]:
+                best[i], others = trial, burst.others
                 for k in range(others):
-                    chosen[k] = users[k]
+                    chosen[k] = uses[k]
 
         anchors = 0
-        for j in chosen[:others]:
-            other = posts[j]
-            if distance_km(post["point"], other["point"]) <= trial[1]["radius_km"]:
-                anchors += other["cited"]
-                if anchors <= ANCHORS or not other["cited"]:
-                    links[count] = trial[1]
-                    link = links[count]
-                    link["post"], link["earlier"], link["kind"] = i, j, WIDE
-                    link["similarity"] = cosine(post["vector"], other["vector"])
-                    post["cited"] = other["cited"] = True
-                    count += 1
-    return links[:count]
+        for use in chosen[:others]:
+            if distance_km(post["point"], posts[owner[use]]["point"]) <= best[i]["radius_km"]:
+                known = terms[use]["burst_km"] > 0
+                anchors += known
+                if anchors <= ANCHORS or not known:
+                    terms[use]["burst_km"] = terms[use]["burst_km"] if known else best[i]["radius_km"]
+                    links.append((i, np.int64(owner[use])))
+
+    found = np.empty(len(links), LINK)
+    for k, (i, j) in enumerate(links):
+        found[k] = best[i]
+        link = found[k]
+        link["post"], link["earlier"], link["kind"] = i, j, WIDE
+        link["similarity"] = cosine(posts[i]["vector"], posts[j]["vector"])
+    return found
+
+
+@compiled
+def _is_witness(post: Any) -> bool:
+    return not (post["bot"] or post["echo"]) and post["sameness"] <= MAX_SAMENESS
 
 
 @compiled
@@ -104,19 +124,18 @@ def _is_rising(post: Any, term: Any) -> bool:
 
 
 @compiled
-def _steepest_burst(window: Window, i: int, t: int, users: np.ndarray, authors: np.ndarray) -> Burst:
-    """Fill `users` with the term's latest posts by other authors, and find how many of them make the burst."""
+def _steepest_burst(window: Window, i: int, t: int, uses: np.ndarray) -> Burst:
+    """Fill `uses` with the term's latest uses by other authors, and find how many of them make the burst."""
     posts, terms, _, _, oldest, owner, previous_use = window
     best = Burst(0.0, 0, 1, 1.0)
-    authors[0] = posts[i]["author"]
     use, steps, others = previous_use[t], 0, 0
     while use >= 0 and owner[use] >= oldest[i] and steps < MAX_STEPS_BACK:
         other = posts[owner[use]]
-        if (
-            not (other["bot"] or other["echo"])
-            and add_distinct(authors, others + 1, other["author"]) > others + 1
-        ):
-            users[others] = owner[use]
+        is_new = _is_witness(other) and not _repeats(other, posts[i])
+        for k in range(others):
+            is_new = is_new and not _repeats(other, posts[owner[uses[k]]])
+        if is_new:
+            uses[others] = use
             others += 1
             # The burst's first post only marks where it starts, so it counts with the past.
             past_uses, past_posts = terms[use]["uses"] + 1.0, other["region_posts"] + 1.0
@@ -131,6 +150,12 @@ def _steepest_burst(window: Window, i: int, t: int, users: np.ndarray, authors: 
 
 
 @compiled
+def _repeats(post: Any, counted: Any) -> bool:
+    same_spot = not post["vague"] and distance_km(post["point"], counted["point"]) < SAME_SPOT_KM
+    return same_spot or post["author"] == counted["author"]
+
+
+@compiled
 def _surprise(observed: float, expected: float) -> float:
     """One term of a G-test's sum."""
     return observed * math.log(observed / expected) if observed > 0 else 0.0
@@ -138,10 +163,10 @@ def _surprise(observed: float, expected: float) -> float:
 
 @compiled
 def _measure_crowd(window: Window, i: int, crowd: np.ndarray) -> None:
-    """The share of the window's posts that lie within each radius of post i."""
-    posts = window.posts
+    """The share of the latest posts that lie within each radius of post i."""
+    posts, first = window.posts, max(window.oldest[i], i - CROWD_POSTS)
     crowd[:], sampled = 1, 2
-    for j in range(i - 1, window.oldest[i] - 1, -1 - (i - window.oldest[i]) // CROWD_SAMPLE):
+    for j in range(i - 1, first - 1, -1 - (i - first - 1) // CROWD_SAMPLE):
         apart_km = distance_km(posts[i]["point"], posts[j]["point"])
         for ring, radius_km in enumerate(RADII_KM):
             crowd[ring] += apart_km <= radius_km
@@ -150,26 +175,42 @@ def _measure_crowd(window: Window, i: int, crowd: np.ndarray) -> None:
 
 
 @compiled
-def _judge(posts: np.ndarray, i: int, users: np.ndarray, burst: Burst, crowd: np.ndarray, link: Any) -> None:
-    """Note in the link the radius at which the burst is likeliest to be an event, and how likely."""
+def _takeover(window: Window, t: int, uses: np.ndarray, one_city: bool) -> float:
+    """How many times over the term has the share of the region that makes it an event everywhere."""
+    posts, owner = window.posts, window.owner
     hazard = 0.0
-    for j in users:
-        hazard += posts[j]["hazard_meaning"] / len(users)
+    for use in uses:
+        hazard += posts[owner[use]]["hazard_meaning"] / len(uses)
+    if len(uses) + 1 < TAKEOVER_MIN_AUTHORS or not (one_city or hazard >= HAZARD_MEANING):
+        return 0.0
+    share = window.terms[t]["recent_uses"] / (posts[owner[t]]["region_visits"][0] + TAKEOVER_MIN_AUTHORS)
+    return share / (HAZARD_TAKEOVER_SHARE if hazard >= HAZARD_MEANING else TAKEOVER_SHARE)
+
+
+@compiled
+def _judge(window: Window, t: int, uses: np.ndarray, burst: Burst, crowd: np.ndarray, link: Any) -> None:
+    """Note in the link the radius at which the burst is likeliest to be an event, and how likely."""
+    posts, terms, owner = window.posts, window.terms, window.owner
+    takeover = _takeover(window, t, uses, crowd[-1] >= CITY_SHARE)
+    link["term"], link["rarity"] = terms[t]["hash"], -math.log(burst.usual_share)
     best = -np.inf
     for ring, radius_km in enumerate(RADII_KM):
-        inside = 0
-        for j in users:
-            inside += distance_km(posts[i]["point"], posts[j]["point"]) <= radius_km
-        expected, margin = len(users) * crowd[ring], -np.inf
-        if inside + 1 >= MIN_AUTHORS and inside > expected:
-            concentration = _surprise(inside, expected) + _surprise(
-                len(users) - inside, len(users) - expected
-            )
+        inside = established = 0
+        for use in uses:
+            near = distance_km(posts[owner[t]]["point"], posts[owner[use]]["point"]) <= radius_km
+            inside += near
+            established += near and terms[use]["burst_km"] >= radius_km
+        if inside + 1 < MIN_AUTHORS:
+            continue
+        expected, margin = len(uses) * crowd[ring], -np.inf
+        confined = len(uses) - inside <= MAX_OUTSIDE * (len(uses) - expected)
+        if confined and inside >= MIN_LOCAL_SHARES[ring] * burst.posts * crowd[ring]:
+            concentration = _surprise(inside, expected) + _surprise(len(uses) - inside, len(uses) - expected)
             margin = concentration - MIN_CONCENTRATION_SURPRISE
-        if radius_km == RADII_KM[-1] and crowd[ring] >= CITY_SHARE and inside + 1 >= TAKEOVER_MIN_AUTHORS:
-            needed = HAZARD_TAKEOVER_SHARE if hazard >= HAZARD_MEANING else TAKEOVER_SHARE
-            if inside >= needed * burst.posts:
-                margin = max(margin, SURPRISE_PER_LOG_ODDS * inside / (needed * burst.posts))
+        if radius_km == RADII_KM[-1] and takeover >= 1:
+            margin = max(margin, SURPRISE_PER_LOG_ODDS * takeover)
+        if established >= max(ESTABLISHED_AUTHORS, len(uses) / 2):
+            margin = max(margin, 0.0)
         if margin > best:
             best = margin
             link["radius_km"], link["observed"] = radius_km, inside + 1

@@ -15,7 +15,7 @@ from ..compiled import compiled
 from ..rhythm import HOUR_MS, RECENT_MS, fade
 from ..space import distance_km
 from ..text.embedding import cosine
-from ..text.terms import HASHTAG, MAX_TERMS_PER_POST
+from ..text.terms import MAX_TERMS_PER_POST, WORD
 from .baselines import BLOCK, DISTRICT, RECENT, SPOT, USUAL
 from .weights import Signs
 from .window import Window, add_distinct
@@ -36,6 +36,12 @@ COMMON_TERM_SHARE = 0.02
 BASE_RARITY = 4.0
 """Rarity counts from here up: a term in more than one post in 55 says nothing."""
 MIN_PARTNER_RARITY = 1.0
+TELLING_RARITY = 4.0
+USUAL_OVERLAP = 0.4
+"""Posts that share more of their terms than this look like a template, or like one person."""
+GPS_ERROR_KM = 0.05
+SAME_POINT_KM = 0.005
+GAP_UNIT_MS = HOUR_MS // 2
 
 FOLLOW_UP_KM = 0.2
 FOLLOW_UP_MS = 3 * HOUR_MS
@@ -51,22 +57,17 @@ class Neighbours(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """What is known of the post in hand: by term, its rarity and its authors nearby; and its partners."""
+    """What is known of the post in hand: the rarity of its terms, and its partners."""
 
     rarity: np.ndarray
-    term_authors: np.ndarray
     authors: np.ndarray
     partners: np.ndarray
 
 
 @compiled
 def make_scratch() -> Scratch:
-    terms = MAX_TERMS_PER_POST
     return Scratch(
-        np.zeros(terms),
-        np.zeros(terms),
-        np.zeros(MAX_STEPS_BACK, np.uint64),
-        np.zeros(MAX_PARTNERS, np.int64),
+        np.zeros(MAX_TERMS_PER_POST), np.zeros(MAX_STEPS_BACK, np.uint64), np.zeros(MAX_PARTNERS, np.int64)
     )
 
 
@@ -91,6 +92,7 @@ def find_links(window: Window, neighbours: Neighbours, visits: np.ndarray, weigh
                 link["kind"], link["probability"] = LOCAL, 1 / (1 + math.exp(-log_odds))
                 if link["probability"] < MIN_LINK_PROBABILITY:
                     continue
+                link["similarity"] = cosine(post["vector"], earlier["vector"])
             elif _follows_up(post, earlier):
                 link["kind"], link["probability"], link["term"] = FOLLOW_UP, 0, 0
             else:
@@ -151,7 +153,6 @@ def find_partners(window: Window, neighbours: Neighbours, i: int, scratch: Scrat
             scratch.rarity[slot] = _rarity(
                 post, term["uses"] - uses_here, term["recent_uses"] - recent_uses_here
             )
-            scratch.term_authors[slot] = seen
             if scratch.rarity[slot] >= MIN_PARTNER_RARITY:
                 count = with_term
     return count
@@ -169,43 +170,29 @@ def _rarity(post: Any, other_uses: float, other_recent_uses: float) -> float:
 @compiled
 def measure(window: Window, visits: np.ndarray, scratch: Scratch, link: Any) -> Signs:
     """The signs of the link's two posts. Also notes the link's evidence."""
-    i, j = link["post"], link["earlier"]
-    post, other, terms, bounds = window.posts[i], window.posts[j], window.terms, window.bounds
-    shared, rarity, hashtag_rarity, term_authors = 0, 0.0, 0.0, 1.0
-    link["term"] = 0
-    for t in range(bounds[i], bounds[i + 1]):
-        for u in range(bounds[j], bounds[j + 1]):
-            if terms[t]["hash"] == terms[u]["hash"]:
-                shared += 1
-                slot = t - bounds[i]
-                if max(terms[t]["kind"], terms[u]["kind"]) == HASHTAG:
-                    hashtag_rarity = max(hashtag_rarity, scratch.rarity[slot])
-                if scratch.rarity[slot] > rarity:
-                    rarity, term_authors, link["term"] = (
-                        scratch.rarity[slot],
-                        scratch.term_authors[slot],
-                        terms[t]["hash"],
-                    )
-
+    post, other = window.posts[link["post"]], window.posts[link["earlier"]]
+    shared, rarity, tag_rarity = _compare_terms(window, scratch, link)
     apart_km = max(distance_km(post["point"], other["point"]), VAGUE_KM * (post["vague"] or other["vague"]))
+    distance = math.log1p(apart_km / GPS_ERROR_KM)
     size = SPOT if apart_km <= SPOT_KM else BLOCK if apart_km <= BLOCK_KM else DISTRICT
     link["radius_km"] = (SPOT_KM, BLOCK_KM, REACH_KM)[size]
     link["observed"], link["expected"] = visits[size, RECENT] + 1, visits[size, USUAL]
-    link["rarity"], link["similarity"] = rarity + BASE_RARITY, cosine(post["vector"], other["vector"])
+    link["rarity"] = rarity + BASE_RARITY
+    overlap = shared / max(min(post["term_count"], other["term_count"]), 3)
     return Signs(
         bias=1.0,
-        distance=math.log1p(apart_km / 0.05),
-        gap=math.log1p(2 * (post["time_ms"] - other["time_ms"]) / HOUR_MS),
+        distance=distance,
+        distance_without_term=distance * max(1 - rarity / TELLING_RARITY, 0.0),
+        same_point=np.float64(apart_km <= SAME_POINT_KM),
+        gap=math.log1p((post["time_ms"] - other["time_ms"]) / GAP_UNIT_MS),
         rarity=rarity,
-        hashtag_rarity=hashtag_rarity,
-        term_authors=math.log(term_authors),
-        similarity=np.float64(link["similarity"]),
-        same_words=max(shared / max(min(post["term_count"], other["term_count"]), 3) - 0.4, 0.0),
+        tag_rarity=tag_rarity,
+        same_words=max(overlap - USUAL_OVERLAP, 0.0),
         event_meaning=_both(post["event_meaning"], other["event_meaning"]),
         everyday_meaning=_both(post["everyday_meaning"], other["everyday_meaning"]),
         hashtags=_both(post["has_hashtag"], other["has_hashtag"]),
         links=_both(post["has_link"], other["has_link"]),
-        replies=_both(post["is_reply"], other["is_reply"]),
+        newcomers=_both(post["visit"], other["visit"]),
         residents=_both(post["resident"], other["resident"]),
         activity=math.log1p(np.float64(max(post["author_posts"], other["author_posts"]))),
         spot_excess=math.log((visits[SPOT, RECENT] + 1.0) / (visits[SPOT, USUAL] + 1.0)),
@@ -213,6 +200,24 @@ def measure(window: Window, visits: np.ndarray, scratch: Scratch, link: Any) -> 
         spot_crowd=math.log(visits[SPOT, USUAL] + 1.0),
         district_crowd=math.log(visits[DISTRICT, USUAL] + 1.0),
     )
+
+
+@compiled
+def _compare_terms(window: Window, scratch: Scratch, link: Any) -> tuple[int, float, float]:
+    """How many terms the posts share, the rarity of the rarest, and that of the rarest hashtag or mention."""
+    i, j, terms, bounds = link["post"], link["earlier"], window.terms, window.bounds
+    shared, rarity, tag_rarity = 0, 0.0, 0.0
+    link["term"] = 0
+    for t in range(bounds[i], bounds[i + 1]):
+        for u in range(bounds[j], bounds[j + 1]):
+            if terms[t]["hash"] == terms[u]["hash"]:
+                shared += 1
+                term_rarity = scratch.rarity[t - bounds[i]]
+                if terms[t]["kind"] != WORD or terms[u]["kind"] != WORD:
+                    tag_rarity = max(tag_rarity, term_rarity)
+                if term_rarity > rarity:
+                    rarity, link["term"] = term_rarity, terms[t]["hash"]
+    return shared, rarity, tag_rarity
 
 
 @compiled

@@ -10,44 +10,44 @@ class Signs(NamedTuple):
     """A number for each sign of a pair of posts: its value, or its weight. `pairs.py` measures them."""
 
     bias: float
-    distance: float
-    gap: float
-    rarity: float
-    hashtag_rarity: float
-    term_authors: float
-    similarity: float
-    same_words: float
-    event_meaning: float
-    everyday_meaning: float
-    hashtags: float
-    links: float
-    replies: float
-    residents: float
-    activity: float
-    spot_excess: float
-    area_excess: float
-    spot_crowd: float
-    district_crowd: float
+    distance: float  # log(1 + metres / 50)
+    distance_without_term: float  # the same, fading out as the shared term gets rarer
+    same_point: float  # within 5 m: one device, or a check-in
+    gap: float  # log(1 + half hours between them)
+    rarity: float  # of the rarest shared term, in nats above a common one
+    tag_rarity: float  # the same, for hashtags and mentions
+    same_words: float  # share of terms in common, above the usual
+    event_meaning: float  # similarity to the nearest kind of event, summed over both
+    everyday_meaning: float  # the same, to everyday talk
+    hashtags: float  # how many of the two have one
+    links: float  # how many have a link or a photo
+    newcomers: float  # how many are their author's first from the spot
+    residents: float  # how many authors were here on earlier days
+    activity: float  # log(1 + the busier author's posts a day)
+    spot_excess: float  # log(recent / usual authors) at the spot
+    area_excess: float  # the same, in the smallest cell that spans both posts
+    spot_crowd: float  # log(1 + usual authors) at the spot
+    district_crowd: float  # the same, in the district
 
 
 WEIGHTS = Signs(
-    bias=-2.5,
-    distance=-1.15,
-    gap=-0.3,
-    rarity=0.6,
-    hashtag_rarity=0.12,
-    term_authors=0.2,
-    similarity=0.1,
-    same_words=-4.5,
-    event_meaning=4.0,
-    everyday_meaning=-2.6,
-    hashtags=0.7,
-    links=0.3,
-    replies=-0.4,
-    residents=-1.1,
-    activity=-0.65,
-    spot_excess=1.5,
-    area_excess=0.8,
-    spot_crowd=-0.3,
-    district_crowd=-0.45,
+    bias=-1.91,
+    distance=-0.91,
+    distance_without_term=-1.13,
+    same_point=-1.29,
+    gap=-0.22,
+    rarity=0.39,
+    tag_rarity=0.11,
+    same_words=-2.61,
+    event_meaning=4.12,
+    everyday_meaning=-2.3,
+    hashtags=0.82,
+    links=0.58,
+    newcomers=-0.87,
+    residents=-1.03,
+    activity=-0.69,
+    spot_excess=1.31,
+    area_excess=0.79,
+    spot_crowd=-0.47,
+    district_crowd=-0.34,
 )

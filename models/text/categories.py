@@ -10,18 +10,19 @@ import numpy as np
 from .embedding import VECTOR_LENGTH, embed
 from .terms import tokenise
 
+# Every word here is one piece of the token table: fragments of words resemble any other fragments.
 DESCRIPTIONS = {
-    "fire": ("fire flames burning", "smoke firefighters blaze", "explosion blast"),
-    "accident": ("accident crash collision", "ambulance injured emergency", "police shooting evacuated"),
-    "outage": ("power outage blackout", "no electricity lights out dark", "gas leak water supply failure"),
-    "transport": ("train delayed cancelled disruption", "traffic jam road closed"),
-    "weather": ("storm hurricane wind", "flood flooding heavy rain", "earthquake tremor", "blizzard hail"),
-    "protest": ("protest demonstration protesters", "strike march riot"),
+    "fire": ("fire flames burn", "explosion bomb"),
+    "accident": ("accident crash collision", "ambulance injury emergency", "police shooting victim"),
+    "outage": ("outage blackout", "electricity power failure dark"),
+    "transport": ("train delay cancel", "traffic stuck road closed"),
+    "weather": ("storm hurricane wind", "flood rain", "earthquake", "snow storm"),
+    "protest": ("protest demonstrators", "strike riot"),
     "crowd": ("festival parade celebration", "crowd audience event", "opening ceremony award", "exhibition"),
     "concert": ("concert band live music stage", "theatre performance show"),
     "sport": ("match stadium team fans", "race marathon championship"),
     "conference": (
-        "conference congress symposium",
+        "conference congress seminar",
         "presentation speaker lecture workshop",
         "meeting debate council",
     ),
@@ -31,12 +32,14 @@ EVERYDAY = (
     "love you miss you",
     "haha lol funny",
     "food dinner coffee",
+    "beer wine drink",
     "watching television",
-    "job vacancy hiring",
+    "job work career",
     "sale discount buy",
-    "school homework",
-    "railway station airport",
-    "sunny temperature forecast",
+    "school exam",
+    "station airport",
+    "sunny temperature",
+    "gym workout",
 )
 AREA_HAZARDS = ("outage", "weather")
 """The categories that can strike a whole city at once."""

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from ..compiled import compiled
-from ..hashing import EMPTY_HASH, extend, mix
+from ..hashing import EMPTY_HASH, extend, hash_strings, mix
+from .glossary import GLOSSARY
 from .table import DIMENSIONS, WORD_START, ensure_table
-from .terms import HASHTAG, IDEOGRAPH, WORD, Tokens
+from .terms import HASHTAG, IDEOGRAPH, WORD, Tokens, character_classes
 
 VECTOR_LENGTH = 127
 """The Euclidean length of every vector but that of a text with no words."""
@@ -39,7 +40,22 @@ def cosine(one: np.ndarray, other: np.ndarray) -> float:
 @cache
 def _load_table() -> tuple[np.ndarray, np.ndarray]:
     with np.load(ensure_table()) as table:
-        return _index(table["hashes"]), table["rows"]
+        hashes, rows = table["hashes"], table["rows"]
+    index = _index(hashes)
+    words, glosses = [], []
+    for gloss, glossed in GLOSSARY.items():
+        slots = [_slot_of(index, each) for each in _piece_hashes(gloss)]
+        meaning = np.mean([rows[slot["row"]] for slot in slots if slot["hash"]], axis=0)
+        words.append(_piece_hashes(glossed))
+        glosses += [np.rint(meaning).astype(np.int8)] * len(words[-1])
+    return _index(np.concatenate([hashes, *words])), np.concatenate([rows, glosses])
+
+
+def _piece_hashes(words: str) -> np.ndarray:
+    classes = character_classes()
+    return hash_strings(
+        [word if classes[ord(word[0])] >= IDEOGRAPH else WORD_START + word for word in words.split()]
+    )
 
 
 @compiled

@@ -40,8 +40,17 @@ MAX_TOPIC_LENGTH = 40
 MAX_TERMS_PER_POST = 96
 
 TOKEN = np.dtype([("start", "i8"), ("end", "i8"), ("kind", "u1")])
-TERM = np.dtype([("hash", "u8"), ("kind", "u1"), ("counted", "?"), ("uses", "f4"), ("recent_uses", "f4")])
-"""A term of one post. The region's context fills in the last three fields."""
+TERM = np.dtype(
+    [
+        ("hash", "u8"),
+        ("kind", "u1"),
+        ("counted", "?"),
+        ("uses", "f4"),
+        ("recent_uses", "f4"),
+        ("burst_km", "f4"),
+    ]
+)
+"""A term of one post. Later stages fill in all but its hash and kind."""
 
 _HASH, _AT, _NEWLINE = map(ord, "#@\n")
 _LINK_STARTS = tuple(np.array([ord(c) for c in start]) for start in ("http://", "https://", "www."))

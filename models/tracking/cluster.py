@@ -16,7 +16,7 @@ from .members import Link, Member
 MAX_TERMS = 400
 """Past this many terms, the lighter half is forgotten."""
 SUPPORTING_AUTHORS = 6
-SUPPORT_DECAY = 0.6
+SUPPORT_DECAY = 0.4
 """Links are not independent, so each further author's counts this much of the one before."""
 WIDE_SPREAD_KM = 1.0
 MIN_RARE_TERM = 6.0
@@ -116,6 +116,10 @@ class Cluster(msgspec.Struct, eq=False):
     def spread_km(self) -> float:
         """The root mean square distance of its posts from their centre."""
         return math.sqrt(max(self.squares / self.placed - math.hypot(*self.centre()) ** 2, 0))
+
+    def is_within(self, point: tuple[float, float, float], reach_km: float) -> bool:
+        """Whether its edge, beyond which few of its posts lie, is this near to a point."""
+        return math.dist(point, self.centre()) <= reach_km + 2 * self.spread_km()
 
     def is_wide(self) -> bool:
         return self.reach_km > 0 and self.spread_km() > WIDE_SPREAD_KM

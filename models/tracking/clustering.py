@@ -1,24 +1,27 @@
 """Online single-link clustering of candidates, with guards against chaining and against duplicates."""
 
-import math
 from collections import Counter
+from functools import reduce
 
 from ..candidates import FOLLOW_UP
 from .cluster import Cluster
 from .members import Candidate, Link, Member
 
-JOIN_PROBABILITY = 0.25
+JOIN_PROBABILITY = 0.3
 MERGE_PROBABILITY = 0.8
 """A link must be this strong to join two events that have both been reported."""
 
-BURST_OVERLAP = 0.25
-"""A burst belongs to an event that holds this share of its posts, or the other way round."""
+SUBJECT_SHARE = 0.25
+"""A term is a cluster's subject if this share of its posts has it."""
+WIDE_TERM_SHARE = 0.03
+"""A link adds a post to a wide event only through a term that this share of the event's posts has."""
 
 SAME_SPOT_KM = 0.1
 SAME_SUBJECT_KM = 2.0
-SUBJECT_TERMS = 5
-WIDE_SUBJECT_TERMS = 20
-WIDE_SIMILARITY = 0.5
+SUBJECT_TERMS = 2
+WIDE_SUBJECT_TERMS = 6
+CONTINUING_SHARE = 0.4
+"""A cluster continues an event if this share of its posts has one of the event's heaviest terms."""
 
 
 class Clustering:
@@ -74,23 +77,29 @@ class Clustering:
             cluster = self.merge(mine, theirs)
         else:
             cluster = mine or theirs or self._found(candidate)
+            if cluster.is_wide() and cluster.share_with(link.term) < WIDE_TERM_SHARE:
+                return
         self._add(cluster, link.earlier, candidate)
         self._add(cluster, candidate.member, candidate)
         cluster.note(candidate.member, link)
 
     def _take_burst(self, candidate: Candidate) -> None:
         members = [*(link.earlier for link in candidate.links), candidate.member]
+        link = candidate.links[0]
         held = Counter(self._holder[each.number] for each in members if each.number in self._holder)
-        term = candidate.links[0].term
-        cluster = None
-        for other, posts in held.items():
-            holds_burst = posts >= max(2, BURST_OVERLAP * len(members)) and other.is_wide()
-            if holds_burst or other.share_with(term) >= BURST_OVERLAP:
-                cluster = self.merge(cluster, other) if cluster else other
-        cluster = cluster or self._found(candidate)
+        near = [each for each in held if each.is_within(candidate.member.point, link.radius_km)]
+        # Only a common subject joins clusters. Posts in common would, in time, chain every burst in a city.
+        if on_subject := [each for each in near if _is_about(each, link.term)]:
+            cluster = reduce(self.merge, on_subject)
+        elif holders := [each for each in near if each.reach_km and 2 * held[each] >= len(members)]:
+            cluster = holders[0]
+        elif 2 * held.total() < len(members):
+            cluster = self._found(candidate)
+        else:
+            return  # several events explain it: a word such as "forum", on a day with many
         for member in members:
             self._add(cluster, member, candidate)
-        cluster.note(candidate.member, candidate.links[0])
+        cluster.note(candidate.member, link)
 
     def _found(self, candidate: Candidate) -> Cluster:
         # A post can found two clusters: one from its burst, if a local event holds it already, and one of its own.
@@ -107,25 +116,23 @@ class Clustering:
         self.changed[cluster.key] = cluster
 
 
+def _is_about(cluster: Cluster, term: str) -> bool:
+    if cluster.share_with(term) < SUBJECT_SHARE:
+        return False
+    return cluster.is_wide() or term in cluster.heaviest_terms(SUBJECT_TERMS)
+
+
 def _may_merge(one: Cluster, other: Cluster, link: Link) -> bool:
-    if one.is_wide() != other.is_wide():
+    if one.is_wide() or other.is_wide():
         # A concert inside a power cut is still a concert.
-        wide, local = (one, other) if one.is_wide() else (other, one)
-        return _continues(local, wide)
+        return _continues(*sorted((one, other), key=lambda each: (each.is_wide(), len(each.authors))))
     return link.probability >= MERGE_PROBABILITY or not (one.reported and other.reported)
 
 
 def _continues(cluster: Cluster, event: Cluster) -> bool:
-    apart_km = math.dist(cluster.centre(), event.centre())
-    if apart_km > max(SAME_SUBJECT_KM, cluster.reach_km, event.reach_km) + event.spread_km():
+    if not event.is_within(cluster.centre(), max(SAME_SUBJECT_KM, cluster.reach_km, event.reach_km)):
         return False
-    if event.is_wide():
-        subject = event.heaviest_terms(WIDE_SUBJECT_TERMS)
-        return _shares_subject(cluster, subject) or event.similarity(cluster.vector) >= WIDE_SIMILARITY
-    if apart_km <= SAME_SPOT_KM + event.spread_km() and not cluster.is_wide():
+    if not (event.is_wide() or cluster.is_wide()) and event.is_within(cluster.centre(), SAME_SPOT_KM):
         return True
-    return _shares_subject(cluster, event.heaviest_terms(SUBJECT_TERMS))
-
-
-def _shares_subject(cluster: Cluster, subject: list[str]) -> bool:
-    return any(cluster.share_with(term) >= 0.4 for term in subject)
+    subject = event.heaviest_terms(WIDE_SUBJECT_TERMS if event.is_wide() else SUBJECT_TERMS)
+    return any(cluster.share_with(term) >= CONTINUING_SHARE for term in subject)

@@ -20,7 +20,7 @@ from .cluster import Cluster
 from .members import Member
 
 KEYWORDS = 8
-MIN_KEYWORD_WEIGHT = 0.1
+MIN_KEYWORD_WEIGHT = 0.03
 """Of the heaviest keyword's."""
 SAMPLES = 3
 TITLE_CHARACTERS = 100
