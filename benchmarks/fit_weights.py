@@ -12,8 +12,6 @@ from pathlib import Path
 
 import numba
 import numpy as np
-from sklearn.linear_model import LogisticRegression
-
 from quadwatch.formats.lines import read_lines
 from quadwatch.formats.posts import parse_line
 from quadwatch.models.candidates import LINK
@@ -24,6 +22,7 @@ from quadwatch.models.cells.window import index_window
 from quadwatch.models.pipeline import Pipeline
 from quadwatch.models.rhythm import HOUR_MS
 from quadwatch.models.settings import Settings
+from sklearn.linear_model import LogisticRegression
 
 WIDE_EVENT_KM = 5.0
 """Events that spread further than this are found as bursts, and are left out."""

@@ -1,6 +1,7 @@
 """Posts in columns, as they travel between stages and lie in windows."""
 
 from collections.abc import Sequence
+from typing import Any, TypeAlias
 
 import msgspec
 import numpy as np
@@ -47,6 +48,9 @@ POST = np.dtype(
         ("cited", "?"),
     ]
 )
+
+Rows: TypeAlias = Any
+"""An array that kernels index by row and field, which NumPy's type stubs cannot follow."""
 
 _ENCODER = msgspec.msgpack.Encoder()
 _DECODER = msgspec.msgpack.Decoder(Post)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import config as numba_config
 
 from .cache import cache_folder
 
@@ -29,7 +30,7 @@ MACHINE_CODE_FOLDER = cache_folder() / "compiled" / _sources_digest()
 
 def compiled(function: Function) -> Function:
     """Compile on first use, and keep the machine code on disk for later processes."""
-    config: Any = numba.config
+    config: Any = numba_config
     usual, config.CACHE_DIR = config.CACHE_DIR, os.fspath(MACHINE_CODE_FOLDER)
     try:
         return cast(Function, numba.njit(cache=True, error_model="numpy")(function))

@@ -35,7 +35,8 @@ class Memory(msgspec.Struct):
     def find(self, keys: np.ndarray) -> np.ndarray:
         """The index of each key's row, adding run-out rows for new keys. Valid until `forget`."""
         known = len(self.keys)
-        indices, self.keys = pd.factorize(np.concatenate([self.keys, keys.ravel().view(np.uint64)]))
+        indices, distinct = pd.factorize(np.concatenate([self.keys, keys.ravel().view(np.uint64)]))
+        self.keys = np.asarray(distinct)
         self.rows = concatenate([self.rows, np.zeros(len(self.keys) - known, self.rows.dtype)])
         return indices[known:].reshape(keys.shape)
 

@@ -63,7 +63,7 @@ class Burst(NamedTuple):
 def find_bursts(window: Window) -> np.ndarray:
     """For each new post in a burst, links to other posts of its likeliest burst."""
     posts, terms, bounds, first_new, _, owner, _ = window
-    links = [(0, 0)][:0]
+    links: list[tuple[int, Any]] = [(0, 0)][:0]  # numba needs an item to learn the type from
     best, trial = np.zeros(len(posts), LINK), np.zeros(1, LINK)[0]
     uses, chosen = np.empty(MAX_STEPS_BACK, np.int64), np.empty(MAX_STEPS_BACK, np.int64)
     crowd = np.empty(len(RADII_KM))
@@ -96,7 +96,7 @@ def find_bursts(window: Window) -> np.ndarray:
                 anchors += known
                 if anchors <= ANCHORS or not known:
                     terms[use]["burst_km"] = terms[use]["burst_km"] if known else best[i]["radius_km"]
-                    links.append((i, np.int64(owner[use])))
+                    links.append((i, owner[use]))
 
     found = np.empty(len(links), LINK)
     for k, (i, j) in enumerate(links):

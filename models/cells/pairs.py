@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..batch import Rows
 from ..candidates import FOLLOW_UP, LINK, LOCAL
 from ..compiled import compiled
 from ..rhythm import HOUR_MS, RECENT_MS, fade
@@ -45,12 +46,12 @@ GAP_UNIT_MS = HOUR_MS // 2
 
 FOLLOW_UP_KM = 0.2
 FOLLOW_UP_MS = 3 * HOUR_MS
-MIN_LINK_PROBABILITY = 0.2
+MIN_LINK_PROBABILITY = 0.3
 LINKS_PER_POST = 6
 
 
 class Neighbours(NamedTuple):
-    """For each post, the latest earlier post in each of its four nearest blocks, and which block is its own."""
+    """For each post, the latest earlier post in its four nearest blocks, and which block is its own."""
 
     latest: np.ndarray
     own: np.ndarray
@@ -59,7 +60,7 @@ class Neighbours(NamedTuple):
 class Scratch(NamedTuple):
     """What is known of the post in hand: the rarity of its terms, and its partners."""
 
-    rarity: np.ndarray
+    rarity: Rows
     authors: np.ndarray
     partners: np.ndarray
 
@@ -147,7 +148,7 @@ def find_partners(window: Window, neighbours: Neighbours, i: int, scratch: Scrat
                 if other["author"] != post["author"] and not other["bot"]:
                     before, seen = seen, add_distinct(authors, seen, other["author"])
                     if before < seen <= PARTNERS_PER_TERM and with_term < MAX_PARTNERS:
-                        with_term = add_distinct(partners, with_term, np.int64(owner[use]))
+                        with_term = add_distinct(partners, with_term, owner[use])
             use, steps = previous_use[use], steps + 1
         if seen:
             scratch.rarity[slot] = _rarity(
@@ -183,7 +184,7 @@ def measure(window: Window, visits: np.ndarray, scratch: Scratch, link: Any) -> 
         bias=1.0,
         distance=distance,
         distance_without_term=distance * max(1 - rarity / TELLING_RARITY, 0.0),
-        same_point=np.float64(apart_km <= SAME_POINT_KM),
+        same_point=1.0 * (apart_km <= SAME_POINT_KM),
         gap=math.log1p((post["time_ms"] - other["time_ms"]) / GAP_UNIT_MS),
         rarity=rarity,
         tag_rarity=tag_rarity,
@@ -194,7 +195,7 @@ def measure(window: Window, visits: np.ndarray, scratch: Scratch, link: Any) -> 
         links=_both(post["has_link"], other["has_link"]),
         newcomers=_both(post["visit"], other["visit"]),
         residents=_both(post["resident"], other["resident"]),
-        activity=math.log1p(np.float64(max(post["author_posts"], other["author_posts"]))),
+        activity=math.log(1.0 + max(post["author_posts"], other["author_posts"])),
         spot_excess=math.log((visits[SPOT, RECENT] + 1.0) / (visits[SPOT, USUAL] + 1.0)),
         area_excess=math.log((visits[size, RECENT] + 0.3) / (visits[size, USUAL] + 0.3)),
         spot_crowd=math.log(visits[SPOT, USUAL] + 1.0),
@@ -222,4 +223,4 @@ def _compare_terms(window: Window, scratch: Scratch, link: Any) -> tuple[int, fl
 
 @compiled
 def _both(one: float, other: float) -> float:
-    return np.float64(one) + np.float64(other)
+    return 1.0 * one + other

@@ -1,19 +1,19 @@
 """A sliding window of posts, indexed so that a post can find earlier ones that share a term or a cell."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ..batch import Batch
+from ..batch import Batch, Rows
 from ..compiled import compiled
 
 
 class Window(NamedTuple):
     """The posts from `first_new` on have just arrived. Post i may look back as far as `oldest[i]`."""
 
-    posts: np.ndarray
-    terms: np.ndarray
+    posts: Rows
+    terms: Rows
     bounds: np.ndarray
     first_new: int
     oldest: np.ndarray
@@ -26,7 +26,7 @@ class Window(NamedTuple):
 def index_window(batch: Batch, first_new: int, span_ms: int, max_posts: int) -> Window:
     times, places = np.ascontiguousarray(batch.posts["time_ms"]), np.arange(len(batch))
     oldest = np.maximum(np.searchsorted(times, times - span_ms), places - max_posts)
-    owner = np.repeat(places.astype(np.int32), batch.posts["term_count"])
+    owner = np.repeat(places, batch.posts["term_count"])
     previous_use = latest_before(batch.terms["hash"][:, None], np.zeros(len(owner), np.int8))[:, 0]
     return Window(batch.posts, batch.terms, batch.term_bounds(), first_new, oldest, owner, previous_use)
 
@@ -48,7 +48,7 @@ def _latest_before(codes: np.ndarray, own: np.ndarray, distinct: int) -> np.ndar
 
 
 @compiled
-def add_distinct(values: np.ndarray, count: int, value: np.integer) -> int:
+def add_distinct(values: np.ndarray, count: int, value: Any) -> int:
     """Append to `values[:count]` unless it is there, and return the new count."""
     for i in range(count):
         if values[i] == value:

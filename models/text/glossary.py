@@ -5,12 +5,18 @@ vocabulary has whole. A word also matches as the start of a longer one, so stems
 """
 
 GLOSSARY = {
-    "electricidad électricité 故障 panne": "outage blackout powercut poweroutage apagón apagão stromausfall 停电 停電",
+    "electricidad électricité 故障 panne": (
+        "outage blackout powercut poweroutage apagón apagão stromausfall 停电 停電"
+    ),
     "electricidad électricité": "electricity",
-    "storm tormenta": "hurricane typhoon tornado cyclone thunderstorm huracán furacão ouragan ураган 台风 台風 暴雨",
+    "storm tormenta": (
+        "hurricane typhoon tornado cyclone thunderstorm huracán furacão ouragan ураган 台风 台風 暴雨"
+    ),
     "flood": "inundaci inondation enchente hochwasser наводнен 洪水",
     "terremoto 地震": "earthquake erdbeben séisme землетрясен",
-    "fire пожар 火灾": "flames blaze wildfire firefighter incendio incendie incêndio bomberos pompiers 着火 火事",
+    "fire пожар 火灾": (
+        "flames blaze wildfire firefighter incendio incendie incêndio bomberos pompiers 着火 火事"
+    ),
     "bomb fire": "explosion explode",
     "crash accident": "collision collided",
     "emergency rescue": "ambulance evacuat injured",

@@ -1,4 +1,4 @@
-"""A group of posts that may be an event. It keeps running totals, so a post costs the same in any size of group."""
+"""A group of posts that may be an event. Running totals make a post cost the same in any size of group."""
 
 import heapq
 import math

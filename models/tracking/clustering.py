@@ -7,7 +7,6 @@ from ..candidates import FOLLOW_UP
 from .cluster import Cluster
 from .members import Candidate, Link, Member
 
-JOIN_PROBABILITY = 0.3
 MERGE_PROBABILITY = 0.8
 """A link must be this strong to join two events that have both been reported."""
 
@@ -69,8 +68,6 @@ class Clustering:
             if theirs and not mine and not theirs.is_wide():
                 self._add(theirs, candidate.member, candidate)
             return
-        if link.probability < JOIN_PROBABILITY:
-            return
         if mine and theirs and mine is not theirs:
             if not _may_merge(mine, theirs, link):
                 return
@@ -102,7 +99,7 @@ class Clustering:
         cluster.note(candidate.member, link)
 
     def _found(self, candidate: Candidate) -> Cluster:
-        # A post can found two clusters: one from its burst, if a local event holds it already, and one of its own.
+        # A post can found two clusters: one for its burst, and one for its spot.
         key = 2 * candidate.member.number + candidate.is_wide
         self.clusters[key] = Cluster(key, candidate.step_ms, candidate.step_ms)
         self.founded += 1
