@@ -52,7 +52,9 @@ def test_an_event_is_found_with_no_history_at_all():
     [(48.1, 11.25), (48.922499, 11.25), (0.0, 32.5), (-16.8, 180.0), (0.0, -180.0), (78.2, 15.46875)],
     ids=["tile border", "tile corner", "equator", "antimeridian", "both", "arctic border"],
 )
-@pytest.mark.parametrize(("texts", "count", "spread_km", "every"), [(FIRE, 12, 0.08, 3), (POWER_CUT, 60, 6, 0.5)])
+@pytest.mark.parametrize(
+    ("texts", "count", "spread_km", "every"), [(FIRE, 12, 0.08, 3), (POWER_CUT, 60, 6, 0.5)]
+)
 def test_an_event_on_a_border_is_found_once(at, texts, count, spread_km, every):
     posts = group("it", texts, NOON, count, at, spread_km, every)
     [event] = detect(everyday(at=at, spread_km=60) + posts)
@@ -79,9 +81,22 @@ def test_an_event_at_a_pole_has_a_place_and_a_zone():
 @pytest.mark.parametrize(
     "texts",
     [
-        ["#朝阳仓库火灾#好大的烟", "消防车都来了#朝阳仓库火灾#大家注意安全", "#朝阳仓库火灾#火还在烧", "朝阳仓库着火了，好吓人"],
-        ["Пожар на складе #пожарлесная", "всё в дыму, едут пожарные #пожарлесная", "#пожарлесная горит крыша"],
-        ["حريق كبير في المستودع #حريق_الميناء", "دخان كثيف هنا #حريق_الميناء", "#حريق_الميناء وصلت سيارات الإطفاء"],
+        [
+            "#朝阳仓库火灾#好大的烟",
+            "消防车都来了#朝阳仓库火灾#大家注意安全",
+            "#朝阳仓库火灾#火还在烧",
+            "朝阳仓库着火了，好吓人",
+        ],
+        [
+            "Пожар на складе #пожарлесная",
+            "всё в дыму, едут пожарные #пожарлесная",
+            "#пожарлесная горит крыша",
+        ],
+        [
+            "حريق كبير في المستودع #حريق_الميناء",
+            "دخان كثيف هنا #حريق_الميناء",
+            "#حريق_الميناء وصلت سيارات الإطفاء",
+        ],
         ["ไฟไหม้ที่ตลาดบางรัก", "ตลาดบางรักไฟไหม้หนักมาก #ไฟไหม้บางรัก", "ควันเต็มไปหมด #ไฟไหม้บางรัก"],
     ],
     ids=["Chinese", "Russian", "Arabic", "Thai"],
@@ -115,7 +130,11 @@ def test_events_that_turn_out_to_be_one_are_merged():
 
 
 def test_a_concert_inside_a_power_cut_stays_an_event_of_its_own():
-    texts = ["great band on stage #velmaralive", "#velmaralive what a concert", "music all night #velmaralive"]
+    texts = [
+        "great band on stage #velmaralive",
+        "#velmaralive what a concert",
+        "music all night #velmaralive",
+    ]
     concert = group("concert", texts, NOON - 30, 12, every_minutes=5)
     concert[-2]["text"] += " blackout"
     cut = group("cut", POWER_CUT, NOON, 60, spread_km=6, every_minutes=0.5)
@@ -124,6 +143,12 @@ def test_a_concert_inside_a_power_cut_stays_an_event_of_its_own():
         ("concert", "closed"),
         ("outage", "closed"),
     ]
+
+
+def test_a_power_cut_does_not_join_a_fire_through_a_common_word():
+    cut = group("cut", POWER_CUT, NOON, 60, spread_km=6, every_minutes=0.2)
+    events = detect(everyday(hours=12, spread_km=60) + group("fire", FIRE, NOON - 120) + cut)
+    assert [event["category"] for event in events] == ["fire", "outage"]
 
 
 def test_a_power_cut_is_found_when_it_covers_the_whole_stream():
@@ -154,32 +179,55 @@ def test_one_person_on_several_accounts_is_no_event():
 
 def test_bots_are_no_event():
     draw = random.Random(1)
-    feeds = [
-        post(f"bot{i}", 10 * i, f"P1 fire alarm unit {i} dispatched to {filler(draw, 1)} #pager", user=f"bot{i % 3}")
-        for i in range(140)
-    ]
+    feeds = []
+    for i in range(140):
+        text = f"P1 fire alarm unit {i} dispatched to {filler(draw, 1)} #pager"
+        feeds.append(post(f"bot{i}", 10 * i, text, north_km=0 if i > 15 else 3 * i, user=f"bot{i % 3}"))
     results = run(everyday() + feeds)
     assert results.events == []
     assert results.summary["stages"]["context"]["from_bots"] > 120
+
+
+def test_a_flood_from_one_author_neither_hides_nor_makes_events():
+    flood = [
+        post(f"spam{i}", NOON + i / 2000, f"win a phone now {i}", north_km=3, user="spam")
+        for i in range(40_000)
+    ]
+    cut = group("cut", POWER_CUT, NOON, 100, spread_km=10, every_minutes=0.2)
+    [event] = detect(everyday() + flood + cut)
+    assert event["category"] == "outage"
 
 
 def test_a_daily_rush_hour_becomes_the_baseline_but_a_fire_there_does_not():
     texts = ["waiting at Nordbahnhof", "#nordbahnhof again", "Nordbahnhof platform four"]
     rush = [each for day in range(5) for each in group(f"day{day}-", texts, day * 1440 + 480, 30)]
     fire = group("fire", FIRE, 4 * 1440 + 1200)
-    late = [event for event in detect(everyday(10_000, 120) + rush + fire) if minute_of(event["start"]) > 2880]
+    late = [
+        event for event in detect(everyday(10_000, 120) + rush + fire) if minute_of(event["start"]) > 2880
+    ]
     assert [event["category"] for event in late] == ["fire"]
 
 
-def test_a_default_point_is_learnt_and_does_not_move_an_event():
+def test_a_default_point_is_learnt_and_is_no_event():
     draw = random.Random(2)
-    piled = [post(f"piled{i}", i, filler(draw, 8), north_km=1) for i in range(1440)]
-    fire = [*group("fire", FIRE, NOON), post("vague", NOON + 16, "look at that fire #kelderfire", north_km=1)]
-    results = run(everyday() + piled + fire)
-    [event] = results.events
+    piled = [post(f"piled{i}", i, filler(draw, 8)) for i in range(1440)]
+    results = run(everyday() + piled)
+    assert results.events == []
+    assert results.summary["stages"]["context"]["vaguely_placed"] > 1000
+
+
+def test_a_vague_post_joins_an_event_without_moving_it():
+    vague = post("vague", NOON + 16, "look at that fire #kelderfire", north_km=0.3) | {"accuracy_m": 5000}
+    [event] = detect([*everyday(), *group("fire", FIRE, NOON), vague])
     assert "vague" in event["post_ids"]
     assert event["radius_m"] < 100
-    assert results.summary["stages"]["context"]["vaguely_placed"] > 1000
+
+
+def test_a_storm_is_one_event_wherever_it_is_seen_from():
+    texts = ["hurricane winds and rain #stormulla", "#stormulla is flooding us", "what a storm #stormulla"]
+    seen = [each for km in (0, 12, 25) for each in group(f"{km}km", texts, NOON + 5 * km, east_km=km)]
+    [event] = detect(everyday() + seen)
+    assert (event["category"], event["authors"]) == ("weather", 9)
 
 
 def test_posts_name_the_place_if_they_can():
@@ -192,7 +240,9 @@ def test_regions_are_kept_apart_and_posts_outside_them_are_rejected():
         {"name": "alps", "south": 45, "west": 5, "north": 50, "east": 15},
         {"name": "fiji", "south": -20, "west": 175, "north": -15, "east": -178},
     ]
-    posts = group("alps", FIRE, 0) + group("fiji", FIRE, 0, at=(-17, 180)) + group("out", FIRE, 0, at=(10, 10))
+    posts = (
+        group("alps", FIRE, 0) + group("fiji", FIRE, 0, at=(-17, 180)) + group("out", FIRE, 0, at=(10, 10))
+    )
     results = run(posts, {"regions": regions})
     assert sorted(event["post_ids"][0][:4] for event in results.events) == ["alps", "fiji"]
     assert len({event["id"] for event in results.events}) == 2

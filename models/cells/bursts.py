@@ -12,6 +12,8 @@ import numpy as np
 
 from ..candidates import LINK, WIDE
 from ..compiled import compiled
+from ..context.vocabulary import RARITY_POSTS
+from ..rhythm import fade
 from ..space import distance_km
 from ..text.embedding import cosine
 from .window import Window
@@ -40,6 +42,7 @@ SURPRISE_PER_LOG_ODDS = 3.0
 
 # A takeover is measured over hours, as a share of recent visits: news spikes as high, but soon fades.
 TAKEOVER_MIN_AUTHORS = 6
+TAKEOVER_MIN_RISE = 4.0
 TAKEOVER_SHARE = 0.22
 HAZARD_TAKEOVER_SHARE = 0.09
 HAZARD_MEANING = 0.35
@@ -55,7 +58,7 @@ class Burst(NamedTuple):
 
     surprise: float
     others: int
-    posts: int
+    posts: float
     usual_share: float
 
 
@@ -127,7 +130,7 @@ def _is_rising(post: Any, term: Any) -> bool:
 def _steepest_burst(window: Window, i: int, t: int, uses: np.ndarray) -> Burst:
     """Fill `uses` with the term's latest uses by other authors, and find how many of them make the burst."""
     posts, terms, _, _, oldest, owner, previous_use = window
-    best = Burst(0.0, 0, 1, 1.0)
+    best = Burst(0.0, 0, 1.0, 1.0)
     use, steps, others = previous_use[t], 0, 0
     while use >= 0 and owner[use] >= oldest[i] and steps < MAX_STEPS_BACK:
         other = posts[owner[use]]
@@ -139,7 +142,12 @@ def _steepest_burst(window: Window, i: int, t: int, uses: np.ndarray) -> Burst:
             others += 1
             # The burst's first post only marks where it starts, so it counts with the past.
             past_uses, past_posts = terms[use]["uses"] + 1.0, other["region_posts"] + 1.0
-            since = posts[i]["number"] - other["number"]
+            if terms[use]["burst_km"] > 0:
+                # The burst began earlier still, and must not become its own baseline.
+                past_uses = max(past_uses - terms[use]["recent_uses"], 1.0)
+                past_posts = max(past_posts - other["region_recent_posts"], 1.0)
+            faded = other["region_posts"] * fade(posts[i]["number"] - other["number"], RARITY_POSTS)
+            since = max(posts[i]["region_posts"] - faded, others)
             if others + 1 >= MIN_AUTHORS and others * past_posts > MIN_RISE * past_uses * since:
                 pooled = (others + past_uses) / (since + past_posts)
                 surprise = _surprise(others, since * pooled) + _surprise(past_uses, past_posts * pooled)
@@ -191,7 +199,8 @@ def _takeover(window: Window, t: int, uses: np.ndarray, one_city: bool) -> float
 def _judge(window: Window, t: int, uses: np.ndarray, burst: Burst, crowd: np.ndarray, link: Any) -> None:
     """Note in the link the radius at which the burst is likeliest to be an event, and how likely."""
     posts, terms, owner = window.posts, window.terms, window.owner
-    takeover = _takeover(window, t, uses, crowd[-1] >= CITY_SHARE)
+    is_new = len(uses) >= TAKEOVER_MIN_RISE * burst.posts * burst.usual_share
+    takeover = _takeover(window, t, uses, crowd[-1] >= CITY_SHARE) if is_new else 0.0
     link["term"], link["rarity"] = terms[t]["hash"], -math.log(burst.usual_share)
     best = -np.inf
     for ring, radius_km in enumerate(RADII_KM):

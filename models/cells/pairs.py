@@ -33,6 +33,7 @@ MAX_STEPS_BACK = 32
 PARTNERS_PER_TERM = 4
 PARTNERS_PER_CELL = 4
 MAX_PARTNERS = 48
+MOSTLY_HERE = 0.85
 COMMON_TERM_SHARE = 0.02
 BASE_RARITY = 4.0
 """Rarity counts from here up: a term in more than one post in 55 says nothing."""
@@ -150,6 +151,10 @@ def find_partners(window: Window, neighbours: Neighbours, i: int, scratch: Scrat
                     if before < seen <= PARTNERS_PER_TERM and with_term < MAX_PARTNERS:
                         with_term = add_distinct(partners, with_term, owner[use])
             use, steps = previous_use[use], steps + 1
+        if steps == MAX_STEPS_BACK and use >= 0 and uses_here > MOSTLY_HERE * steps:
+            # A crowd: the recent uses that lie beyond the steps taken were made here too.
+            uses_here += terms[use]["recent_uses"]
+            recent_uses_here += terms[use]["recent_uses"]
         if seen:
             scratch.rarity[slot] = _rarity(
                 post, term["uses"] - uses_here, term["recent_uses"] - recent_uses_here

@@ -15,14 +15,15 @@ from ..stage import Output
 from .authors import AUTHOR, TEXT, observe_authors
 from .ids import ID, find_repeats
 from .points import POINT, mark_default_points
-from .vocabulary import USAGE, observe_terms
+from .vocabulary import RARITY_POSTS, USAGE, observe_terms
 
-PULSE = np.dtype([*RHYTHM_FIELDS, ("recent_posts", "f4")])
+PULSE = np.dtype([*RHYTHM_FIELDS, ("posts", "f8"), ("recent_posts", "f4")])
 
 
 class RegionState(msgspec.Struct):
     region: str
     posts: int
+    first_ms: int
     pulse: np.ndarray
     ids: Memory
     authors: Memory
@@ -42,7 +43,9 @@ class Context:
         self._tile_level = settings.cells.tile_level
 
     def start(self, key: str) -> RegionState:
-        return RegionState(key, 0, np.zeros(1, PULSE), *map(Memory.empty, (ID, AUTHOR, TEXT, POINT, USAGE)))
+        return RegionState(
+            key, 0, 0, np.zeros(1, PULSE), *map(Memory.empty, (ID, AUTHOR, TEXT, POINT, USAGE))
+        )
 
     def process(self, state: RegionState, messages: list[Batch], now_ms: int) -> Output[Batch]:
         output = Output[Batch]()
@@ -53,6 +56,8 @@ class Context:
         ]
         posts = batch.posts
         posts["number"] = state.posts + np.arange(len(posts))
+        if len(posts) and not state.posts:
+            state.first_ms = int(posts["time_ms"][0])
         state.posts += len(posts)
         observe_authors(state.authors, state.texts, batch)
         mark_default_points(state.points, posts)
@@ -88,11 +93,13 @@ def _order_and_sift(ids: Memory, batch: Batch, clock: int) -> tuple[Batch, Batch
 
 @compiled
 def _observe_pulse(pulse: np.void, posts: np.ndarray) -> None:
+    """Bots are left out of the totals, or a flood from one would make every term look rare."""
     for post in posts:
-        post["region_recent_posts"] = pulse["recent_posts"] * fade(
-            post["time_ms"] - pulse["time_ms"], RECENT_MS
-        )
-        pulse["recent_posts"] = post["region_recent_posts"] + 1
+        elapsed_ms = post["time_ms"] - pulse["time_ms"]
+        post["region_posts"] = pulse["posts"]
+        post["region_recent_posts"] = pulse["recent_posts"] * fade(elapsed_ms, RECENT_MS)
+        pulse["posts"] = pulse["posts"] * fade(1, RARITY_POSTS) + (not post["bot"])
+        pulse["recent_posts"] = post["region_recent_posts"] + (not post["bot"])
         visits = post["region_visits"]
         visits[0], visits[1], visits[2] = read_rhythm(pulse, post["time_ms"])
         if post["visit"]:

@@ -18,7 +18,7 @@ USAGE = row_type(("number", "i8"), ("time_ms", "i8"), ("uses", "f4"), ("recent",
 
 
 def observe_terms(vocabulary: Memory, batch: Batch) -> None:
-    """Fill in each term's `uses`, `recent_uses` and `counted`, and each post's `region_posts`."""
+    """Fill in each term's `uses`, `recent_uses` and `counted`."""
     indices = vocabulary.find(batch.terms["hash"])
     _observe(batch.posts, batch.terms, batch.term_bounds(), vocabulary.rows, indices)
 
@@ -29,7 +29,6 @@ def _observe(
 ) -> None:
     for i, post in enumerate(posts):
         clock, time_ms, user = post["number"], post["time_ms"], np.uint32(post["author"])
-        post["region_posts"] = RARITY_POSTS * (1 - fade(clock, RARITY_POSTS))
         for t in range(bounds[i], bounds[i + 1]):
             term, usage = terms[t], vocabulary[indices[t]]
             users = usage["users"]

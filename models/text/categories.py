@@ -60,8 +60,8 @@ def read_meaning(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarra
 def categorise(total: np.ndarray) -> str:
     """The category of a group of posts, from the sum of their vectors."""
     direction = np.rint(total * (VECTOR_LENGTH / max(float(np.linalg.norm(total)), 1)))
-    similarity = _similarity(direction[None])[: len(_NAMES), 0]
-    return _NAMES[similarity.argmax()] if similarity.max() >= MIN_SIMILARITY else NO_CATEGORY
+    events, everyday = np.split(_similarity(direction[None])[:, 0], [len(_NAMES)])
+    return _NAMES[events.argmax()] if events.max() >= max(MIN_SIMILARITY, everyday.max()) else NO_CATEGORY
 
 
 def _similarity(vectors: np.ndarray) -> np.ndarray:

@@ -10,11 +10,14 @@ import numpy as np
 from ..candidates import WIDE
 from ..event import Check
 from ..space import to_grid
+from ..text.categories import categorise
 from ..text.table import DIMENSIONS
 from .members import Link, Member
 
 MAX_TERMS = 400
 """Past this many terms, the lighter half is forgotten."""
+MIN_TELLING_WEIGHT = 1.0
+"""For each author. A word in one post in fifty weighs this much."""
 SUPPORTING_AUTHORS = 6
 SUPPORT_DECAY = 0.4
 """Links are not independent, so each further author's counts this much of the one before."""
@@ -121,6 +124,9 @@ class Cluster(msgspec.Struct, eq=False):
         """Whether its edge, beyond which few of its posts lie, is this near to a point."""
         return math.dist(point, self.centre()) <= reach_km + 2 * self.spread_km()
 
+    def category(self) -> str:
+        return categorise(self.vector)
+
     def is_wide(self) -> bool:
         return self.reach_km > 0 and self.spread_km() > WIDE_SPREAD_KM
 
@@ -131,13 +137,20 @@ class Cluster(msgspec.Struct, eq=False):
         )
 
     def heaviest_terms(self, count: int) -> list[str]:
-        """Terms of two or more posts come before all others."""
+        """Telling terms come before all others."""
         return heapq.nlargest(
-            count, self.terms, key=lambda term: (self.terms[term][0] > 1, self.terms[term][1], term)
+            count, self.terms, key=lambda term: (self._is_telling(term), self.terms[term][1], term)
         )
+
+    def subject(self, count: int) -> list[str]:
+        return [term for term in self.heaviest_terms(count) if self._is_telling(term)]
 
     def share_with(self, term: str) -> float:
         return self.terms.get(term, (0, 0))[0] / len(self.numbers)
+
+    def _is_telling(self, term: str) -> bool:
+        posts, weight = self.terms[term]
+        return posts > 1 and weight >= MIN_TELLING_WEIGHT * min(posts, len(self.authors))
 
     def _support(self, author: int, probability: float) -> None:
         self.support[author] = max(self.support.get(author, 0.0), probability)

@@ -17,6 +17,8 @@ WIDE_TERM_SHARE = 0.03
 
 SAME_SPOT_KM = 0.1
 SAME_SUBJECT_KM = 2.0
+WEATHER_KM = 40.0
+"""Reports of weather this near to each other are of one storm. Nothing reaches further."""
 SUBJECT_TERMS = 2
 WIDE_SUBJECT_TERMS = 6
 CONTINUING_SHARE = 0.4
@@ -116,7 +118,7 @@ class Clustering:
 def _is_about(cluster: Cluster, term: str) -> bool:
     if cluster.share_with(term) < SUBJECT_SHARE:
         return False
-    return cluster.is_wide() or term in cluster.heaviest_terms(SUBJECT_TERMS)
+    return cluster.is_wide() or term in cluster.subject(SUBJECT_TERMS)
 
 
 def _may_merge(one: Cluster, other: Cluster, link: Link) -> bool:
@@ -127,9 +129,18 @@ def _may_merge(one: Cluster, other: Cluster, link: Link) -> bool:
 
 
 def _continues(cluster: Cluster, event: Cluster) -> bool:
-    if not event.is_within(cluster.centre(), max(SAME_SUBJECT_KM, cluster.reach_km, event.reach_km)):
+    centre = cluster.centre()
+    if not event.is_within(centre, WEATHER_KM):
         return False
-    if not (event.is_wide() or cluster.is_wide()) and event.is_within(cluster.centre(), SAME_SPOT_KM):
-        return True
-    subject = event.heaviest_terms(WIDE_SUBJECT_TERMS if event.is_wide() else SUBJECT_TERMS)
+    one_storm = cluster.category() == event.category() == "weather"
+    if not (one_storm or event.is_within(centre, max(SAME_SUBJECT_KM, cluster.reach_km, event.reach_km))):
+        return False
+    if event.is_wide():
+        return one_storm or _speaks_of(cluster, event.subject(WIDE_SUBJECT_TERMS))
+    if cluster.is_wide():
+        return one_storm or _speaks_of(event, cluster.subject(1))
+    return event.is_within(centre, SAME_SPOT_KM) or _speaks_of(cluster, event.subject(SUBJECT_TERMS))
+
+
+def _speaks_of(cluster: Cluster, subject: list[str]) -> bool:
     return any(cluster.share_with(term) >= CONTINUING_SHARE for term in subject)

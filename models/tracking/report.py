@@ -15,7 +15,6 @@ from ..event import CitedPost, Update
 from ..gazetteer import place_name, time_zone
 from ..post import Post
 from ..space import enclosing_quadkey, lat_lon, to_grid
-from ..text.categories import categorise
 from .cluster import Cluster
 from .members import Member
 
@@ -75,7 +74,7 @@ def revise(
         updated_at=_local(now_ms, zone),
         title=_title(report.samples[0].post.text) or ", ".join(keywords) or place,
         keywords=keywords,
-        category=categorise(cluster.vector),
+        category=cluster.category(),
         confidence=round(cluster.confidence(), 3),
         scale="low" if len(cluster.post_ids) <= LOW_SCALE_POSTS else "high",
         start=_local(cluster.start_ms, zone),

@@ -15,8 +15,8 @@ from .clustering import Clustering
 from .members import Candidate, unpack
 from .report import Report, open_report, revise
 
-WIDE_QUIET_FACTOR = 2
-"""A storm outlasts a night's silence, so a wide event waits this many times as long to close."""
+MAX_EXTRA_QUIET_MS = 16 * HOUR_MS
+"""A storm outlasts a night's silence, so a wide event waits longer to close, the longer it has run."""
 MAX_EVENT_MS = 14 * DAY_MS
 """An event closes at this age however busy it is, so that its state is bounded."""
 
@@ -115,7 +115,9 @@ class _Tracker:
         return enough_authors and cluster.confidence() >= self._settings.min_confidence
 
     def _due_ms(self, cluster: Cluster) -> int:
-        quiet_ms = self._quiet_ms * (WIDE_QUIET_FACTOR if cluster.is_wide() else 1)
+        quiet_ms = self._quiet_ms
+        if cluster.is_wide():
+            quiet_ms += min(2 * (cluster.last_link_ms - cluster.founded_ms), MAX_EXTRA_QUIET_MS)
         return min(cluster.last_link_ms + quiet_ms, cluster.founded_ms + MAX_EVENT_MS)
 
     def _send(self, updates: Iterable[Update]) -> None:
