@@ -145,10 +145,14 @@ def test_a_concert_inside_a_power_cut_stays_an_event_of_its_own():
     ]
 
 
-def test_a_power_cut_does_not_join_a_fire_through_a_common_word():
-    cut = group("cut", POWER_CUT, NOON, 60, spread_km=6, every_minutes=0.2)
-    events = detect(everyday(hours=12, spread_km=60) + group("fire", FIRE, NOON - 120) + cut)
-    assert [event["category"] for event in events] == ["fire", "outage"]
+@pytest.mark.parametrize("minute", [690, 700, 710])
+def test_a_power_cut_does_not_join_a_fire_through_a_minor_word(minute):
+    cut = group("cut", POWER_CUT, minute, 60, spread_km=6, every_minutes=0.2)
+    events = detect(everyday(hours=12, spread_km=60) + group("fire", FIRE, 600) + cut)
+    assert [(event["category"], event["status"]) for event in events] == [
+        ("fire", "closed"),
+        ("outage", "closed"),
+    ]
 
 
 def test_a_power_cut_is_found_when_it_covers_the_whole_stream():

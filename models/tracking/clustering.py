@@ -136,7 +136,10 @@ def _continues(cluster: Cluster, event: Cluster) -> bool:
     if not (one_storm or event.is_within(centre, max(SAME_SUBJECT_KM, cluster.reach_km, event.reach_km))):
         return False
     if event.is_wide():
-        return one_storm or _speaks_of(cluster, event.subject(WIDE_SUBJECT_TERMS))
+        subject = event.subject(WIDE_SUBJECT_TERMS)
+        if cluster.reported:  # people know it by its own leading term, so no lesser one will do
+            subject = [term for term in cluster.subject(1) if term in subject]
+        return one_storm or _speaks_of(cluster, subject)
     if cluster.is_wide():
         return one_storm or _speaks_of(event, cluster.subject(1))
     return event.is_within(centre, SAME_SPOT_KM) or _speaks_of(cluster, event.subject(SUBJECT_TERMS))

@@ -19,6 +19,7 @@ from .cluster import Cluster
 from .members import Member
 
 KEYWORDS = 8
+MAX_KEYWORD_CHARACTERS = 64
 MIN_KEYWORD_WEIGHT = 0.03
 """Of the heaviest keyword's."""
 SAMPLES = 3
@@ -123,7 +124,7 @@ def _split(ids: list[str], posts: dict[str, CitedPost]) -> list[list[str]]:
 
 
 def _keywords(cluster: Cluster) -> list[str]:
-    terms = cluster.heaviest_terms(KEYWORDS)
+    terms = [term for term in cluster.heaviest_terms(KEYWORDS) if len(term) <= MAX_KEYWORD_CHARACTERS]
     return [
         term for term in terms if cluster.terms[term][1] >= MIN_KEYWORD_WEIGHT * cluster.terms[terms[0]][1]
     ]
