@@ -5,13 +5,14 @@ PYTHON ?= $(shell for python in python3.12 python3.11 python3 python; do \
 	$$python -c 'import sys; sys.exit(sys.version_info[:2] not in [(3, 11), (3, 12)])' 2>/dev/null \
 	&& echo $$python && break; done)
 HAS_JAVA := $(BIN)/python -c 'from quadwatch.jobs.java import find_java; find_java()' 2>/dev/null
+HAS_MAVEN := $(BIN)/python -c 'from quadwatch.jobs.jars import find_maven; find_maven()' 2>/dev/null
 
-.PHONY: demo test lint bench setup java pins
+.PHONY: demo test lint bench setup java maven pins
 
 demo: setup
 	$(BIN)/quadwatch demo --out out/demo --overwrite
 
-test: setup
+test: setup maven
 	$(BIN)/pytest
 
 lint: .venv/installed
@@ -19,7 +20,7 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright
 
-bench: setup
+bench: setup maven
 	$(BIN)/python benchmarks/throughput.py
 
 setup: java
@@ -31,6 +32,13 @@ java: .venv/installed
 		{ apt-get update -qq && apt-get install -y -qq openjdk-17-jre-headless; } || true
 	@$(HAS_JAVA) || ! command -v micromamba >/dev/null || \
 		micromamba create -y -q -p "$(CURDIR)/.venv/java" -c conda-forge openjdk=17 || true
+
+# Only Kafka needs it. Where neither way works, the first command that does says what to install.
+maven: java
+	@$(HAS_MAVEN) || ! command -v apt-get >/dev/null || [ "$$(id -u)" != 0 ] || \
+		{ apt-get update -qq && apt-get install -y -qq maven; } || true
+	@$(HAS_MAVEN) || ! command -v micromamba >/dev/null || \
+		micromamba create -y -q -p "$(CURDIR)/.venv/maven" -c conda-forge maven || true
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'

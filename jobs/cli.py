@@ -70,6 +70,11 @@ def _parser() -> argparse.ArgumentParser:
     detect.add_argument("--method", choices=["default"], default="default", help="how to detect")
     detect.add_argument("--parallelism", type=int, metavar="N", help="overrides job.parallelism")
 
+    broker = add("broker", _broker, "run a throw-away Kafka broker on loopback, until Ctrl-C")
+    broker.add_argument(
+        "--port", type=int, default=9092, metavar="P", help="0 takes a free one (default: 9092)"
+    )
+
     simulate = add("simulate", _simulate, "write the posts of a synthetic city, and its true events")
     simulate.add_argument("--out", type=Path, required=True, metavar="DIR", help="folder for the two files")
     simulate.add_argument("--overwrite", action="store_true", help="replace an earlier city in DIR")
@@ -117,6 +122,15 @@ def _settings(options: argparse.Namespace) -> "RunSettings":
     values = msgspec.to_builtins(settings)
     values["job"]["parallelism"] = options.parallelism
     return convert_settings(values, RunSettings, "--parallelism")
+
+
+def _broker(options: argparse.Namespace) -> None:
+    from .broker import local_broker
+
+    with local_broker(options.port) as broker:
+        print(broker.address, flush=True)
+        print("The broker is ready. Ctrl-C stops it and deletes its data.", file=sys.stderr)
+        broker.serve()
 
 
 def _simulate(options: argparse.Namespace) -> None:

@@ -15,20 +15,12 @@ from pathlib import Path
 import msgspec
 
 from ..formats.errors import JobError
+from .java import QUICK_JVM_OPTIONS
 from .settings import RunSettings
 from .workspace import Workspace
 
 FLINK_CONF = files("quadwatch.flink_conf")
 
-_JVM_OPTIONS = (
-    # On a few cores, a concurrent collector and the optimising compiler take more time than they save.
-    "-XX:+UseSerialGC",
-    "-XX:TieredStopAtLevel=1",
-    "-XX:+ExitOnOutOfMemoryError",
-    "-XX:-UsePerfData",  # a killed JVM would leave its file behind
-    "-Xms256m",
-    "-Djava.net.preferIPv4Stack=true",
-)
 _WORKER_ENVIRONMENT = {
     # Without this, the workers of a local job are threads of the client.
     "_python_worker_execution_mode": "process",
@@ -93,7 +85,7 @@ def _environment(java: Path, settings: RunSettings, workspace: Workspace) -> dic
             # Flink's scripts break on a space in a program's path, so both programs are found by name.
             "PATH": os.pathsep.join(map(str, folders)),
             "TMPDIR": str(workspace.scratch),
-            "JVM_ARGS": " ".join([*_JVM_OPTIONS, f"-Xmx{settings.job.heap_mb}m"]),
+            "JVM_ARGS": " ".join([*QUICK_JVM_OPTIONS, f"-Xmx{settings.job.heap_mb}m"]),
             "JDK_JAVA_OPTIONS": f'"-Djava.io.tmpdir={workspace.scratch}"',
             "LOG4J_PROPERTIES": str(FLINK_CONF / "log4j2.properties"),
         }

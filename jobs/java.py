@@ -10,6 +10,15 @@ from pathlib import Path
 from ..formats.errors import InputError
 
 JAVA_VERSION = 17
+QUICK_JVM_OPTIONS = (
+    # On a few cores, a concurrent collector and the optimising compiler take more time than they save.
+    "-XX:+UseSerialGC",
+    "-XX:TieredStopAtLevel=1",
+    "-XX:+ExitOnOutOfMemoryError",
+    "-XX:-UsePerfData",  # a killed JVM would leave its file behind
+    "-Xms256m",
+    "-Djava.net.preferIPv4Stack=true",
+)
 
 
 def find_java() -> Path:

@@ -16,3 +16,12 @@ def city_posts(tmp_path_factory):
     folder = tmp_path_factory.mktemp("city")
     write_city(City(posts=5000, hours=14, events=12, seed=3), folder)
     return [json.loads(line) for line in (folder / POSTS_FILE).read_bytes().splitlines()]
+
+
+@pytest.fixture(scope="session")
+def broker():
+    """A real Kafka broker at `.address`. A test that calls `.kill()` must call `.start()` again."""
+    from quadwatch.jobs.broker import local_broker
+
+    with local_broker() as running:
+        yield running
