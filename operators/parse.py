@@ -9,6 +9,7 @@ from ..formats.posts import parse_line
 from ..formats.spool import STAMP_DIGITS, split_spool_line
 from ..models.post import Post
 from ..models.settings import Settings
+from .metrics import StageMetrics
 from .records import PROGRESS, envelopes, notes
 from .worker import load_pipeline
 
@@ -20,16 +21,20 @@ class Parse(ProcessFunction):
 
     def open(self, runtime_context: RuntimeContext) -> None:
         self._terms = load_pipeline(self._settings).terms
+        self._metrics = StageMetrics(runtime_context.get_metrics_group(), "parse")
 
     def process_element(self, value: Row, ctx: ProcessFunction.Context) -> Any:
         label, lines = value
         stamp_ms = int(label[:STAMP_DIGITS])
-        posts, rejections = [], []
-        for origin, line in map(split_spool_line, lines):
-            post = parse_line(line, origin, self._max_text_chars)
-            (posts if isinstance(post, Post) else rejections).append(post)
-        output = self._terms(posts)
+        with self._metrics.timed():
+            posts, rejections = [], []
+            for origin, line in map(split_spool_line, lines):
+                post = parse_line(line, origin, self._max_text_chars)
+                (posts if isinstance(post, Post) else rejections).append(post)
+            output = self._terms(posts)
         output.rejections += rejections
+        self._metrics.add("posts", len(lines))
+        self._metrics.count(output)
         yield from envelopes(output, stamp_ms)
         yield from notes("terms", output)
         yield PROGRESS, str(stamp_ms)

@@ -66,6 +66,9 @@ class OneKey:
     def get_list_state(self, descriptor):
         return self.get_state(descriptor, [])
 
+    def get_metrics_group(self):
+        return None
+
     def timer_service(self):
         return self
 
