@@ -1,7 +1,8 @@
-"""Quadwatch from Python: the same detection as the Flink job, in a plain loop that needs no Java."""
+"""Quadwatch from Python, with no Java: the Flink job's detection in a plain loop, and its saved state."""
 
 from ..formats.errors import InputError
 from ..formats.results import Results
 from .detection import RejectedPostsWarning, detect, run
+from .state import State, read_state
 
-__all__ = ["InputError", "RejectedPostsWarning", "Results", "detect", "run"]
+__all__ = ["InputError", "RejectedPostsWarning", "Results", "State", "detect", "read_state", "run"]

@@ -1,0 +1,182 @@
+"""What the detection stages held when a savepoint was taken, and the questions that can be put to it."""
+
+from collections import Counter
+from collections.abc import Iterator, Sized
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from ..formats.errors import InputError
+from ..formats.events import fold_updates
+from ..formats.savepoint import KeyedValues, read_keyed_state, read_savepoint, reading
+from ..formats.tables import Table, columns_of
+from ..models.cells.baselines import CELL
+from ..models.cells.lookup import Baseline, baselines_at, cell_baselines
+from ..models.cells.stage import Cells, TileState
+from ..models.codec import StateVersionError, encode
+from ..models.context.outlook import Outlook, ShortHistoryError, as_time, last_post_ms, outlook
+from ..models.context.stage import PULSE, Context, RegionState
+from ..models.event import Update
+from ..models.memory import Memory
+from ..models.space import enclosing_quadkey, to_grid
+from ..models.text.table import ModelUnavailableError
+from ..models.tracking.stage import Track, TrackState
+from ..models.tracking.standing import open_events
+from ..operators.layout import INBOX, STATE, value_of
+
+_STATE_TYPES = {stage.name: stage.state_type for stage in (Context, Cells, Track)}
+_UPDATE_ONLY_FIELDS = ("updated_at", "added_post_ids", "added_posts")
+
+
+class Holding(msgspec.Struct):
+    """The item `all` is what an operator takes on disk. The others are parts of that, uncompressed."""
+
+    operator: str
+    item: str
+    count: int | None
+    bytes: int
+
+
+class RegionSummary(msgspec.Struct):
+    region: str
+    posts: int
+    last_post: datetime
+    tiles: int
+    open_events: int
+
+
+class SavedState:
+    """Each stage's state is read when a question first needs it."""
+
+    def __init__(self, path: Path) -> None:
+        self.savepoint = read_savepoint(path)
+        self._operators = {operator.uid: operator for operator in self.savepoint.operators}
+        self._stored: dict[str, dict[str, KeyedValues]] = {}
+        if missing := [stage for stage in _STATE_TYPES if stage not in self._operators]:
+            raise InputError(
+                f"{self.savepoint.folder} was not saved by Quadwatch's detection job: "
+                f"it has no operator {missing[0]!r}"
+            )
+
+    def states(self, stage: str) -> dict[str, Any]:
+        """By key, as in `Driver.states`."""
+        return {key: self._state(stage, key) for key in self._keys(stage)}
+
+    def contents(self) -> Table:
+        others = [
+            each for each in self.savepoint.operators if each.size_bytes and each.uid not in _STATE_TYPES
+        ]
+        holdings = [holding for stage in _STATE_TYPES for holding in self._holdings(stage)]
+        holdings += [
+            Holding(each.name, "all", None, each.size_bytes)
+            for each in sorted(others, key=lambda each: each.name)
+        ]
+        return Table.of(Holding, holdings)
+
+    def regions(self) -> Table:
+        tiles = Counter(region for region, _ in self._tile_keys())
+        events = {name: len(track.reports) for name, track in self.states(Track.name).items()}
+        summaries = (
+            RegionSummary(name, region.posts, as_time(last_post_ms(region)), tiles[name], events.get(name, 0))
+            for name, region in self._regions.items()
+        )
+        return Table.of(RegionSummary, summaries)
+
+    def baseline(self, lat: float, lon: float, time_ms: int | None) -> Table:
+        if not (-90 <= lat <= 90 and -180 <= lon <= 180):
+            raise InputError(f"{lat}, {lon} is no place: lat goes from -90 to 90, and lon from -180 to 180")
+        place = enclosing_quadkey([to_grid(lat, lon)])
+        found = [
+            baseline
+            for tile, view in self._tiles(time_ms, holding=place)
+            for baseline in baselines_at(tile, view, lat, lon)
+        ]
+        if not found:
+            raise InputError(f"there is no baseline at {lat}, {lon}: the job has had no posts from that tile")
+        return Table.of(Baseline, found)
+
+    def cells(self, time_ms: int | None) -> Table:
+        found = [baseline for tile, view in self._tiles(time_ms) for baseline in cell_baselines(tile, view)]
+        found.sort(key=lambda each: (each.region, each.cell))
+        return Table.of(Baseline, found)
+
+    def events(self) -> Table:
+        """With the fields of events.jsonl, in order of first report."""
+        tracks: dict[str, TrackState] = self.states(Track.name)
+        try:
+            events = fold_updates(update for track in tracks.values() for update in open_events(track))
+        except ModelUnavailableError as error:
+            raise InputError(str(error)) from None
+        events.sort(key=lambda event: (datetime.fromisoformat(event["detected_at"]), event["id"]))
+        columns = {name: kind for name, kind in columns_of(Update).items() if name not in _UPDATE_ONLY_FIELDS}
+        return Table(columns | {"post_ids": list[str]}, events)
+
+    @cached_property
+    def _regions(self) -> dict[str, RegionState]:
+        return self.states(Context.name)
+
+    def _tile_keys(self) -> list[tuple[str, str]]:
+        """The region and quadkey of each tile. A region's root keeps no baselines."""
+        parts = (key.partition("/") for key in self._keys(Cells.name))
+        return [(region, tile) for region, _, tile in parts if tile]
+
+    def _tiles(self, time_ms: int | None, holding: str | None = None) -> Iterator[tuple[TileState, Outlook]]:
+        for region, tile in self._tile_keys():
+            if holding is None or holding.startswith(tile):
+                try:
+                    view = outlook(self._regions[region], time_ms)
+                except ShortHistoryError as error:
+                    raise InputError(
+                        f"{error}, so it has baselines only for its last post: give no time"
+                    ) from None
+                yield self._state(Cells.name, f"{region}/{tile}"), view
+
+    def _holdings(self, stage: str) -> Iterator[Holding]:
+        keys = self._keys(stage)
+        yield Holding(stage, "all", len(keys), self._operators[stage].size_bytes)
+        counts, sizes = Counter[str](), Counter[str]()
+        for key in keys:
+            for name, value in msgspec.structs.asdict(self._state(stage, key)).items():
+                rows = value.rows if isinstance(value, Memory) else value
+                if isinstance(rows, Sized) and not isinstance(value, str | np.ndarray):
+                    counts[name] += len(rows)
+                    sizes[name] += len(encode(value))
+        yield from (Holding(stage, name, count, sizes[name]) for name, count in counts.items())
+        waiting = [entry for entries in self._values(stage, INBOX).values() for entry in entries]
+        yield Holding(stage, INBOX, len(waiting), sum(map(len, waiting)))
+
+    def _keys(self, stage: str) -> list[str]:
+        return sorted(self._values(stage, STATE))
+
+    def _values(self, stage: str, name: str) -> KeyedValues:
+        if stage not in self._stored:
+            with reading(self.savepoint.folder):
+                self._stored[stage] = read_keyed_state(self._operators[stage])
+        return self._stored[stage].get(name, {})
+
+    def _state(self, stage: str, key: str) -> Any:
+        folder, stored = self.savepoint.folder, self._values(stage, STATE)[key]
+        data: Any = stored[0]
+        try:
+            state = value_of(data, _STATE_TYPES[stage])
+        except StateVersionError as error:
+            raise InputError(f"cannot read {folder}: {error}") from None
+        except (ValueError, TypeError, IndexError, msgspec.DecodeError):
+            state = None
+        if state is None or not _fits_compiled_code(state):
+            raise InputError(f"{folder} is damaged: the {stage} stage's state for {key!r} makes no sense")
+        return state
+
+
+def _fits_compiled_code(state: object) -> bool:
+    """Arrays bring their own shape and type, and compiled code checks no index."""
+    if isinstance(state, RegionState):
+        return (state.pulse.dtype, state.pulse.shape) == (PULSE, (1,))
+    if isinstance(state, TileState):
+        keys, rows = state.cells.keys, state.cells.rows
+        return (keys.dtype, rows.dtype, keys.ndim, rows.shape) == (np.uint64, CELL, 1, keys.shape)
+    return True

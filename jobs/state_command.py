@@ -1,0 +1,122 @@
+"""The command `quadwatch state`."""
+
+import argparse
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..formats.errors import InputError
+from ..formats.folders import check_folder, files_aside
+from ..formats.times import parse_time_ms
+
+if TYPE_CHECKING:
+    from ..formats.tables import Row, Table
+
+_FILE_FORMATS = ("json", "geojson", "parquet")
+_PLACED_QUERIES = ("baseline", "cells", "events")
+
+
+def add_commands(add: Callable[..., argparse.ArgumentParser]) -> None:
+    state = add("state", _state, "query a savepoint or a retained checkpoint, with no job running")
+    state.add_argument("savepoint", type=Path, metavar="SAVEPOINT", help="the folder that has _metadata")
+    state.add_argument(
+        "query",
+        nargs="?",
+        default="contents",
+        choices=["contents", "regions", *_PLACED_QUERIES],
+        help="what to show (default: contents)",
+    )
+    state.add_argument("--lat", type=float, help="for baseline: latitude of the place")
+    state.add_argument("--lon", type=float, help="for baseline: longitude of the place")
+    state.add_argument(
+        "--time",
+        type=_time_ms,
+        help="for baseline and cells: ISO-8601 with an offset (default: the last post)",
+    )
+    state.add_argument("--format", choices=["table", *_FILE_FORMATS], help="default: FILE's ending, or table")
+    state.add_argument("--out", type=Path, metavar="FILE", help="write here, and not to stdout")
+    state.add_argument("--overwrite", action="store_true", help="replace FILE")
+
+
+def _state(options: argparse.Namespace) -> None:
+    _check_query(options)
+    form, out = _format(options), options.out
+    if out is not None:
+        _check_out(out, options.overwrite)
+
+    from .saved_state import SavedState
+    from .state_display import show_answer
+
+    saved = SavedState(options.savepoint)
+    answer = {
+        "contents": saved.contents,
+        "regions": saved.regions,
+        "baseline": lambda: saved.baseline(options.lat, options.lon, options.time),
+        "cells": lambda: saved.cells(options.time),
+        "events": saved.events,
+    }[options.query]()
+    if form == "table":
+        show_answer(saved, options.query, answer)
+    elif out is None:
+        sys.stdout.buffer.write(_encode(answer, form, options.query))
+    else:
+        with files_aside(out.parent, [out.name], options.overwrite) as aside:
+            (aside / out.name).write_bytes(_encode(answer, form, options.query))
+        print(f"Wrote {out}, with {len(answer.rows):,} {'row' if len(answer.rows) == 1 else 'rows'}")
+
+
+def _time_ms(text: str) -> int:
+    try:
+        return parse_time_ms(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def _check_query(options: argparse.Namespace) -> None:
+    if options.query == "baseline":
+        if options.lat is None or options.lon is None:
+            raise InputError("baseline needs a place: give --lat and --lon")
+    elif options.lat is not None or options.lon is not None:
+        raise InputError("--lat and --lon go with the query baseline")
+    if options.time is not None and options.query not in ("baseline", "cells"):
+        raise InputError("--time goes with the queries baseline and cells")
+
+
+def _format(options: argparse.Namespace) -> str:
+    out = options.out
+    form = options.format or ("table" if out is None else out.suffix.lower().removeprefix("."))
+    if out is not None and form not in _FILE_FORMATS:
+        raise InputError("--out writes json, geojson or parquet: end the file's name so, or give --format")
+    if form == "parquet" and out is None:
+        raise InputError("--format parquet needs --out FILE")
+    if form == "geojson" and options.query not in _PLACED_QUERIES:
+        raise InputError(f"GeoJSON is for the queries that give places: {', '.join(_PLACED_QUERIES)}")
+    return form
+
+
+def _check_out(out: Path, overwrite: bool) -> None:
+    # The new file is moved into place, which would put an end to a device or a pipe.
+    if out.exists() and (out.is_symlink() or not out.is_file()):
+        raise InputError(f"{out} is not a plain file, which --out needs")
+    if out.exists() and not overwrite:
+        raise InputError(f"{out} already exists: choose another name, or add --overwrite")
+    check_folder(out.parent, [], overwrite)
+
+
+def _encode(answer: "Table", form: str, query: str) -> bytes:
+    if form == "geojson":
+        return answer.to_geojson(_square if query == "cells" else _point)
+    return answer.to_parquet() if form == "parquet" else answer.to_json()
+
+
+def _point(row: "Row") -> "Row":
+    return {"type": "Point", "coordinates": [row["lon"], row["lat"]]}
+
+
+def _square(row: "Row") -> "Row":
+    from ..models.cells.lookup import cell_box
+
+    west, south, east, north = cell_box(row["cell"])
+    anticlockwise = [[west, south], [east, south], [east, north], [west, north], [west, south]]
+    return {"type": "Polygon", "coordinates": [anticlockwise]}

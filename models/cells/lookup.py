@@ -1,0 +1,115 @@
+"""Baselines at any place and time, read from a tile's state by the code that reads them for a post."""
+
+import copy
+import math
+from datetime import datetime
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from ..batch import POST
+from ..context.outlook import Outlook
+from ..space import EQUATOR_KM, GRID_LEVELS, GRID_SIZE, quadkey, to_grid
+from ..tracking.cluster import MIN_EXCESS
+from .baselines import RECENT, USUAL, observe_visits, surroundings
+from .stage import TileState
+
+SIZE_NAMES = ("spot", "block", "district")
+
+_VISIT_DECIMALS = 4
+_DEGREE_DECIMALS = 6
+
+
+class Baseline(msgspec.Struct):
+    """The visits around a point, at one size of cell. The cell is the one that holds the point."""
+
+    region: str
+    cell: str
+    size: str
+    side_m: int
+    lat: float
+    lon: float
+    time: datetime
+    recent: float | None
+    baseline: float
+    threshold: float
+
+
+class Box(NamedTuple):
+    west: float
+    south: float
+    east: float
+    north: float
+
+
+def baselines_at(tile: TileState, outlook: Outlook, lat: float, lon: float) -> list[Baseline]:
+    x, y = to_grid(lat, lon)
+    codes, visits = _read(tile, outlook, np.array([x]), np.array([y]))
+    return [
+        _baseline(tile, outlook, int(code), size, visits[0, size], (lat, lon))
+        for size, code in enumerate(codes[0])
+    ]
+
+
+def cell_baselines(tile: TileState, outlook: Outlook) -> list[Baseline]:
+    """At the centre of each of the tile's own cells. It also remembers some of its neighbours'."""
+    names = {code: quadkey(code) for code in tile.cells.keys.tolist()}
+    # Near a pole, a cell can be larger than a tile.
+    own = [code for code, name in names.items() if name.startswith(tile.tile) or tile.tile.startswith(name)]
+    if not own:
+        return []
+    x, y = np.array([_grid_point(names[code], 0.5) for code in own]).T
+    codes, visits = _read(tile, outlook, x, y)
+    return [
+        _baseline(tile, outlook, own[i], size, visits[i, size], _from_grid(x[i], y[i]))
+        for i, size in np.argwhere(codes == np.array(own)[:, None]).tolist()
+    ]
+
+
+def cell_box(cell: str) -> Box:
+    (north, west), (south, east) = (_from_grid(*_grid_point(cell, share)) for share in (0, 1))
+    return Box(west, south, east, north)
+
+
+def _read(tile: TileState, outlook: Outlook, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """By point and size: the cell that holds it, and the visits that a post there would be shown."""
+    posts = np.zeros(len(x), POST)
+    posts["x"], posts["y"] = x, y
+    posts["time_ms"], posts["region_visits"] = outlook.read_ms, outlook.region_visits
+    around = surroundings(posts, tile.tile)
+    # Reading brings a cell up to date, which must not show in later answers.
+    visits = observe_visits(copy.deepcopy(tile.cells), posts, around, np.full(len(x), tile.clock + 1))
+    return np.stack([around.own_cells(size) for size in range(len(SIZE_NAMES))], axis=1), visits
+
+
+def _baseline(
+    tile: TileState, outlook: Outlook, code: int, size: int, visits: np.ndarray, point: tuple[float, float]
+) -> Baseline:
+    cell, usual = quadkey(code), float(visits[USUAL]) * outlook.scale
+    middle_lat, _ = _from_grid(*_grid_point(cell, 0.5))
+    return Baseline(
+        region=tile.region,
+        cell=cell,
+        size=SIZE_NAMES[size],
+        side_m=round(1000 * EQUATOR_KM * math.cos(math.radians(middle_lat)) / 2 ** len(cell)),
+        lat=point[0],
+        lon=point[1],
+        time=outlook.time,
+        recent=round(float(visits[RECENT]), _VISIT_DECIMALS) if outlook.is_present else None,
+        baseline=round(usual, _VISIT_DECIMALS),
+        threshold=round(MIN_EXCESS * usual, _VISIT_DECIMALS),
+    )
+
+
+def _grid_point(cell: str, share: float) -> tuple[int, int]:
+    """This share of the way from a cell's north-west corner to its south-east one."""
+    column = int(cell.translate(str.maketrans("0123", "0101")), 2)
+    row = int(cell.translate(str.maketrans("0123", "0011")), 2)
+    side = 1 << GRID_LEVELS - len(cell)
+    return int((column + share) * side), int((row + share) * side)
+
+
+def _from_grid(x: int, y: int) -> tuple[float, float]:
+    lat = math.degrees(math.atan(math.sinh(math.pi * (1 - 2 * y / GRID_SIZE))))
+    return round(lat, _DEGREE_DECIMALS), round(float(360 * x / GRID_SIZE - 180), _DEGREE_DECIMALS)
