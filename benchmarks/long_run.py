@@ -1,0 +1,75 @@
+"""Whether state and throughput level off over months of a simulated city.
+
+It drives the Flink job's stages in a plain loop, and measures the bytes that the job would store.
+Throughput includes encoding and decoding all the state for each batch, as the job does.
+"""
+
+import argparse
+import os
+import platform
+import time
+from collections.abc import Iterator
+from itertools import groupby
+
+import msgspec
+from quadwatch.formats.posts import parse_line
+from quadwatch.formats.times import parse_time_ms
+from quadwatch.jobs.settings import RunSettings
+from quadwatch.models.codec import decode, encode
+from quadwatch.models.driver import Driver
+from quadwatch.models.pipeline import Pipeline, warm_up
+from quadwatch.models.post import Post
+from quadwatch.models.rhythm import DAY_MS
+from quadwatch.models.simulation import City, simulate
+
+DAYS_PER_ROW = 10
+SETTINGS = RunSettings()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--days", type=int, default=90)
+    parser.add_argument("--posts-per-day", type=int, default=20_000)
+    options = parser.parse_args()
+    city = City(posts=options.days * options.posts_per_day, hours=24 * options.days)
+    print(f"{platform.platform()}, {os.cpu_count()} cores; {city.posts:,} posts in {options.days} days")
+
+    warm_up()
+    pipeline = Pipeline(SETTINGS)
+    driver = Driver(pipeline)
+    print(
+        "days", *(f"{stage.name} MB".rjust(11) for stage in pipeline.stages), "  all MB  posts per CPU-second"
+    )
+    for _, days in groupby(daily_posts(city), key=lambda each: each[0] // DAYS_PER_ROW):
+        day, posts, cpu_s, sizes = 0, 0, 0.0, []
+        for day, batch in days:  # noqa: B007
+            started = time.process_time()
+            driver.feed(batch)
+            sizes = [store_and_load(driver.states[stage.name]) / 1e6 for stage in pipeline.stages]
+            cpu_s += time.process_time() - started
+            posts += len(batch)
+        columns = (f"{size:11.2f}" for size in sizes)
+        print(f"{day + 1:4}", *columns, f"{sum(sizes):8.2f} {posts / cpu_s:21,.0f}", flush=True)
+
+
+def daily_posts(city: City) -> Iterator[tuple[int, list[Post]]]:
+    start_ms = parse_time_ms(city.start)
+    lines = map(msgspec.json.encode, simulate(city).posts())
+    parsed = (parse_line(line, "", SETTINGS.job.max_text_chars) for line in lines)
+    posts = (post for post in parsed if isinstance(post, Post))
+    for day, batch in groupby(posts, key=lambda post: (post.time_ms - start_ms) // DAY_MS):
+        yield day, list(batch)
+
+
+def store_and_load(states: dict[str, object]) -> int:
+    """Returns the bytes stored."""
+    size = 0
+    for key, state in states.items():
+        data = encode(state)
+        states[key] = decode(data, type(state))
+        size += len(data)
+    return size
+
+
+if __name__ == "__main__":
+    main()
