@@ -1,32 +1,10 @@
-# Flink options for a run on the embedded cluster. Those that users set are in jobs/settings.py.
+# Flink options for a run on the embedded cluster, on top of job.yaml and, for Kafka, live.yaml.
 
-# Python timers fire out of order in BATCH mode.
-execution.runtime-mode: STREAMING
-execution.checkpointing.mode: EXACTLY_ONCE
-execution.checkpointing.storage: filesystem
 # A checkpoint waits behind the batches in flight, which a slow machine must be given time for.
 execution.checkpointing.timeout: 1 h
-state.backend.type: hashmap
-restart-strategy.type: fixed-delay
-restart-strategy.fixed-delay.delay: 1 s
-
-# Refuse a graph in which any operator lacks a stable uid.
-pipeline.auto-generate-uids: false
-# Fixed, since a savepoint can be resumed only with the same number of key groups.
-pipeline.max-parallelism: 128
-# No operator keeps a record, and without this every batch is copied at each step of a chain.
-pipeline.object-reuse: true
-
-table.local-time-zone: UTC
-# A first phase would only gather each batch twice.
-table.optimizer.agg-phase-strategy: ONE_PHASE
-
-# A Python operator holds back the watermark until its bundle ends, and nothing else slows its input.
-# Short bundles are what keeps only a few batches in memory.
-python.fn-execution.bundle.time: 50
-# Entries, two for each key: a worldwide stream has thousands of tiles.
-python.state.cache-size: 20000
 python.metric.enabled: false
+# RocksDB's caches and write buffers, outside the heap. One key's state can be megabytes.
+taskmanager.memory.managed.size: 512 mb
 
 # Every part is in this one JVM: a missed heartbeat means a suspended laptop, not a lost machine.
 heartbeat.timeout: 1 d

@@ -14,6 +14,7 @@ from ..models.settings import STAGE_NAMES
 from .events import Event, as_json_values, fold_updates, in_order
 from .folders import files_aside
 from .posts import RejectedLine
+from .spool import split_origin
 
 RESULTS_FORMAT_VERSION = 1
 """Of rejected.jsonl and summary.json. Events and updates carry a version of their own."""
@@ -45,6 +46,11 @@ def rejection_record(rejection: Rejection, **place: str | int) -> dict[str, Any]
     if isinstance(rejection, RejectedLine) and rejection.raw is not None:
         record["raw"] = rejection.raw
     return record
+
+
+def topic_rejection_record(topic: str, rejection: Rejection) -> dict[str, Any]:
+    partition, offset = split_origin(rejection.origin)
+    return rejection_record(rejection, topic=topic, partition=partition, offset=offset)
 
 
 def gather_results(

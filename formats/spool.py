@@ -9,7 +9,7 @@ import codecs
 import os
 import tempfile
 from array import array
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
@@ -73,6 +73,20 @@ def write_spool(
     return spool
 
 
+def label_parts(stamp_ms: int, lines: Iterable[bytes]) -> list[tuple[str, list[bytes]]]:
+    """A batch that is in memory as the spool would give it: at least one part, each a label and its lines."""
+    label = _label(stamp_ms, 0)
+    parts: list[list[bytes]] = [[]]
+    room = PART_BYTES
+    for line in lines:
+        if room <= 0:
+            parts.append([])
+            room = PART_BYTES
+        room -= len(line)
+        parts[-1].append(label + line)
+    return [(label.decode(), part) for part in parts]
+
+
 def split_spool_line(line: bytes) -> tuple[str, bytes]:
     """The origin, and the line as the user wrote it."""
     label, _, original = line.partition(b" ")
@@ -80,9 +94,13 @@ def split_spool_line(line: bytes) -> tuple[str, bytes]:
 
 
 def split_origin(origin: str) -> tuple[int, int]:
-    """The file's index among the inputs, and the line's number in it."""
+    """The file's index among the inputs and the line's number in it, or a partition and an offset."""
     index, number = origin.split(":")
     return int(index), int(number)
+
+
+def _label(stamp_ms: int, part: int) -> bytes:
+    return b"%0*d%0*d" % (STAMP_DIGITS, stamp_ms, PART_DIGITS, part)
 
 
 def _timed_lines(
@@ -134,7 +152,7 @@ def _copy_batch(
     room, label = 0, b""
     for start, size in zip(starts.tolist(), sizes.tolist(), strict=True):
         if room <= 0:
-            room, label = PART_BYTES, b"%0*d%0*d" % (STAMP_DIGITS, stamp_ms, PART_DIGITS, part)
+            room, label = PART_BYTES, _label(stamp_ms, part)
             part += 1
         room -= size
         # A memory map would be a little faster, but would count as the size of the input in memory.

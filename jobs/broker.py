@@ -2,19 +2,17 @@
 
 import contextlib
 import os
-import signal
-import socket
 import subprocess
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from ..formats.errors import InputError, JobError
+from ..formats.errors import JobError
 from .jars import ensure_jars
 from .java import QUICK_JVM_OPTIONS, find_java
+from .processes import LOOPBACK, free_port, kill_group, start_group
 
-_HOST = "127.0.0.1"
 _HEAP_MB = 512
 _START_TIMEOUT_S = 180
 _POLL_S = 0.1
@@ -33,15 +31,13 @@ _ONE_NODE = {
     "transaction.state.log.min.isr": "1",
     "transaction.state.log.num.partitions": "1",
 }
-# Nothing is written to the standard input. It closes when our process dies, however it dies.
-_DIE_WITH_PARENT = ["sh", "-c", 'exec 3<&0; (read _ <&3; kill -9 0) & exec "$@"', "sh"]
 
 
 class Broker:
     """One KRaft node with its data in `folder`. After `kill`, `start` brings it back as it was."""
 
     def __init__(self, folder: Path, port: int, properties: Mapping[str, str]) -> None:
-        self.address = f"{_HOST}:{_free_port(port)}"
+        self.address = f"{LOOPBACK}:{free_port(port)}"
         self._log = folder / "broker.log"
         self._settings = folder / "server.properties"
         self._process: subprocess.Popen[bytes] | None = None
@@ -54,7 +50,7 @@ class Broker:
             "-Dorg.slf4j.simpleLogger.log.kafka.server.KafkaRaftServer=info",
             *("-cp", os.pathsep.join(map(str, ensure_jars("broker")))),
         ]
-        controller = f"{_HOST}:{_free_port(0)}"
+        controller = f"{LOOPBACK}:{free_port()}"
         placed = {
             "listeners": f"CLIENTS://{self.address},CONTROLLER://{controller}",
             "controller.quorum.voters": f"1@{controller}",
@@ -84,20 +80,12 @@ class Broker:
     def kill(self) -> None:
         """As `kill -9` does."""
         if self._process is not None:
-            with self._process, contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._process.pid, signal.SIGKILL)
+            kill_group(self._process)
             self._process = None
 
     def _launch(self, *arguments: str) -> subprocess.Popen[bytes]:
-        with self._log.open("wb") as log:
-            self._process = subprocess.Popen(
-                [*_DIE_WITH_PARENT, *self._java, *arguments, self._settings],
-                cwd=self._settings.parent,
-                stdin=subprocess.PIPE,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-            )
+        self._log.unlink(missing_ok=True)
+        self._process = start_group([*self._java, *arguments, self._settings], self._log)
         return self._process
 
     def _failure(self, what: str) -> JobError:
@@ -116,11 +104,3 @@ def local_broker(port: int = 0, properties: Mapping[str, str] | None = None) -> 
             yield broker
         finally:
             broker.kill()
-
-
-def _free_port(port: int) -> int:
-    try:
-        with socket.create_server((_HOST, port)) as listener:
-            return listener.getsockname()[1]
-    except (OSError, OverflowError):
-        raise InputError(f"port {port} is in use or not allowed: choose another with --port") from None

@@ -2,17 +2,17 @@
 
 import argparse
 import io
+import math
 import os
 import signal
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 from ..formats.errors import InputError, JobError
-
-if TYPE_CHECKING:
-    from .settings import RunSettings
+from . import cluster_commands, state_command
+from .options import add_run_flags, add_topic_flags, kafka_flags, run_settings
 
 
 class _Parser(argparse.ArgumentParser):
@@ -61,14 +61,30 @@ def _parser() -> argparse.ArgumentParser:
     demo = add("demo", _demo, "simulate a city, detect its events and show them")
     demo.add_argument("--out", type=Path, metavar="DIR", help="keep the posts and the results here")
     demo.add_argument("--overwrite", action="store_true", help="replace an earlier demo in DIR")
+    demo.add_argument("--kafka", action="store_true", help="send the posts through a local Kafka broker")
 
-    detect = add("detect", _detect, "find the events in files of posts, on an embedded Flink")
-    detect.add_argument("files", nargs="+", type=Path, metavar="FILE", help="JSON Lines, plain or gzipped")
-    detect.add_argument("--out", type=Path, required=True, metavar="DIR", help="folder for the results")
+    detect = add(
+        "detect", _detect, "find the events in files of posts or a Kafka topic, on an embedded Flink"
+    )
+    detect.add_argument("files", nargs="*", type=Path, metavar="FILE", help="JSON Lines, plain or gzipped")
+    detect.add_argument("--out", type=Path, metavar="DIR", help="folder for the results")
     detect.add_argument("--overwrite", action="store_true", help="replace earlier results in DIR")
-    detect.add_argument("--config", type=Path, metavar="YAML", help="settings file")
     detect.add_argument("--method", choices=["default"], default="default", help="how to detect")
-    detect.add_argument("--parallelism", type=int, metavar="N", help="overrides job.parallelism")
+    add_run_flags(detect)
+    detect.add_argument("--state", type=Path, metavar="DIR", help="where a continuous run keeps its state")
+    detect.add_argument(
+        "--resume", type=Path, metavar="SAVEPOINT", help="go on from here, not from the newest"
+    )
+
+    replay = add("replay", _replay, "publish recorded posts to a Kafka topic")
+    replay.add_argument("files", nargs="+", type=Path, metavar="FILE", help="JSON Lines; - is standard input")
+    add_topic_flags(replay)
+    replay.add_argument(
+        "--speed", type=float, default=math.inf, metavar="X", help="1 is real time (default: flat out)"
+    )
+    replay.add_argument("--partitions", type=int, metavar="N", help="for a topic that has to be created")
+    replay.add_argument("--shift", action="store_true", help="move the posts' times to now")
+    replay.add_argument("--sort", action="store_true", help="sort the posts by time first, in memory")
 
     broker = add("broker", _broker, "run a throw-away Kafka broker on loopback, until Ctrl-C")
     broker.add_argument(
@@ -93,6 +109,8 @@ def _parser() -> argparse.ArgumentParser:
     evaluate.add_argument("--list", action="store_true", help="also list each mistake")
     evaluate.add_argument("--json", action="store_true", help="print JSON")
 
+    cluster_commands.add_commands(add)
+    state_command.add_commands(add)
     add("setup", _setup, "check Java, download the language model and compile the detection code")
     return parser
 
@@ -100,28 +118,55 @@ def _parser() -> argparse.ArgumentParser:
 def _demo(options: argparse.Namespace) -> None:
     from .demo import run_demo
 
-    run_demo(options.out, options.overwrite)
+    run_demo(options.out, options.overwrite, options.kafka)
 
 
 def _detect(options: argparse.Namespace) -> None:
+    from msgspec.structs import replace
+
+    from ..formats.kafka_settings import KafkaSettings
     from .detect import detect_into
     from .display import show_results
+    from .live import detect_live, detect_until_end
 
-    show_results(detect_into(options.files, options.out, _settings(options), options.overwrite), options.out)
+    settings, out = run_settings(options), options.out
+    if (options.files or settings.kafka.until_end) and (options.state or options.resume):
+        raise InputError("--state and --resume are for a continuous run over Kafka")
+    if options.files:
+        if flags := kafka_flags(options):
+            raise InputError(f"{flags[0]} is for Kafka, and cannot go with files")
+        if out is None:
+            raise InputError("a run over files needs --out DIR (see `quadwatch detect --help`)")
+        settings = replace(settings, kafka=KafkaSettings())
+        show_results(detect_into(options.files, out, settings, options.overwrite), out)
+        return
+    if not (settings.kafka.brokers or settings.kafka.topic):
+        raise InputError("name a FILE of posts, or give --kafka and --topic (see `quadwatch detect --help`)")
+    if out is not None:
+        settings = replace(settings, output=replace(settings.output, folder=str(out)))
+    if settings.kafka.until_end:
+        out = Path(folder) if (folder := settings.output.folder) else None
+        show_results(detect_until_end(out, settings, options.overwrite), out)
+    elif options.overwrite:
+        raise InputError("a continuous run only adds to its output: to start afresh, choose another folder")
+    else:
+        detect_live(settings, options.state, options.resume)
 
 
-def _settings(options: argparse.Namespace) -> "RunSettings":
-    import msgspec
+def _replay(options: argparse.Namespace) -> None:
+    from .progress import Status
+    from .replay import replay
 
-    from ..formats.settings_file import convert_settings, read_settings
-    from .settings import RunSettings
-
-    settings = read_settings(options.config, RunSettings) if options.config else RunSettings()
-    if options.parallelism is None:
-        return settings
-    values = msgspec.to_builtins(settings)
-    values["job"]["parallelism"] = options.parallelism
-    return convert_settings(values, RunSettings, "--parallelism")
+    if not options.speed >= 1:
+        raise InputError("--speed must be at least 1: a job takes a slower stream's posts for late")
+    if options.partitions is not None and options.partitions < 1:
+        raise InputError("--partitions must be at least 1")
+    files = [Path("/dev/stdin") if str(file) == "-" else file for file in options.files]
+    kafka = run_settings(options).kafka
+    how = {name: getattr(options, name) for name in ("speed", "partitions", "shift", "sort")}
+    with Status() as status:
+        sent = replay(files, kafka, status, **how)
+    print(f"Sent {sent:,} posts to {kafka.topic}")
 
 
 def _broker(options: argparse.Namespace) -> None:

@@ -6,50 +6,45 @@ import signal
 import sys
 import threading
 import traceback
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import msgspec
-import yaml
-from pyflink.common import Configuration
+from pyflink.common import Configuration, JobClient
 from pyflink.datastream import StreamExecutionEnvironment
 from pyflink.java_gateway import get_gateway
 
-from .embedded import FLINK_CONF
-from .graph import build_job
-from .settings import JobSettings, RunSettings
+from .graph import build_job, build_live_job
+from .settings import RunSettings
 from .workspace import Workspace
+
+_POLL_S = 0.1
 
 
 def main(workspace: Workspace) -> None:
-    threading.Thread(target=_die_with_parent, args=[workspace], daemon=True).start()
+    stop = threading.Event()
+    threading.Thread(target=_obey_parent, args=[workspace, stop], daemon=True).start()
     try:
         settings = msgspec.json.decode(workspace.settings.read_bytes(), type=RunSettings)
         listen_on_loopback_only()
-        env = StreamExecutionEnvironment.get_execution_environment(
-            flink_configuration(settings.job, workspace)
-        )
-        build_job(env, settings, workspace)
-        env.execute("quadwatch")
-        workspace.finished.touch()
+        env = environment(msgspec.json.decode(workspace.options.read_bytes()))
+        if settings.kafka.brokers:
+            build_live_job(env, settings)
+        else:
+            build_job(env, settings, workspace)
+        workspace.finished.write_text(_await(env.execute_async("quadwatch"), stop))
     except Exception:
         traceback.print_exc()
     finally:
         _kill_group()
 
 
-def flink_configuration(job: JobSettings, workspace: Workspace) -> Configuration:
-    options = yaml.safe_load((FLINK_CONF / "embedded.yaml").read_bytes()) | {
-        "parallelism.default": job.parallelism,
-        "execution.checkpointing.interval": f"{round(job.checkpoint_interval_s * 1000)} ms",
-        "execution.checkpointing.dir": f"file://{workspace.checkpoints}",
-        "restart-strategy.fixed-delay.attempts": job.restarts,
-        "python.executable": Path(sys.executable).name,
-    }
+def environment(options: Mapping[str, str]) -> StreamExecutionEnvironment:
     configuration = Configuration()
     for name, value in options.items():
-        configuration.set_string(name, str(value))
-    return configuration
+        configuration.set_string(name, value)
+    return StreamExecutionEnvironment.get_execution_environment(configuration)
 
 
 def listen_on_loopback_only() -> None:
@@ -68,8 +63,22 @@ def listen_on_loopback_only() -> None:
     any_address.set(implementation, loopback)
 
 
-def _die_with_parent(workspace: Workspace) -> None:
-    os.read(sys.stdin.fileno(), 1)
+def _await(job: JobClient, stop: threading.Event) -> str:
+    """The path of the savepoint if the job was stopped, or nothing if it came to its end."""
+    java_job: Any = job._j_job_client  # PyFlink's own `stop_with_savepoint` is broken
+    result = java_job.getJobExecutionResult()
+    while not result.isDone():
+        if stop.wait(_POLL_S):
+            jvm: Any = get_gateway().jvm
+            canonical = jvm.org.apache.flink.core.execution.SavepointFormatType.CANONICAL
+            return java_job.stopWithSavepoint(False, None, canonical).get().removeprefix("file:")
+    result.get()
+    return ""
+
+
+def _obey_parent(workspace: Workspace, stop: threading.Event) -> None:
+    while os.read(sys.stdin.fileno(), 1):
+        stop.set()
     shutil.rmtree(workspace.root, ignore_errors=True)
     _kill_group()
 

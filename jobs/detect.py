@@ -1,6 +1,5 @@
 """Detection over files: sort them, run the Flink job, and gather what it wrote."""
 
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from .java import find_java
 from .prepare import prepare_models
 from .progress import Status
 from .settings import RunSettings
-from .workspace import Workspace
+from .workspace import temporary_workspace
 
 
 def detect_into(files: Sequence[Path], out: Path, settings: RunSettings, overwrite: bool) -> Results:
@@ -29,8 +28,7 @@ def detect_into(files: Sequence[Path], out: Path, settings: RunSettings, overwri
 def _detect(files: Sequence[Path], settings: RunSettings, status: Status) -> Results:
     java = find_java()
     job = settings.job
-    with tempfile.TemporaryDirectory(prefix="quadwatch-", ignore_cleanup_errors=True) as folder:
-        workspace = Workspace(Path(folder).absolute())
+    with temporary_workspace() as workspace:
         status.begin("Reading and sorting posts")
         spool = write_spool(
             files,

@@ -1,26 +1,83 @@
-"""The Flink job graph."""
+"""The Flink job graphs: one for files and one for Kafka, with the same stages in the middle."""
+
+from functools import partial
+from pathlib import Path
 
 from pyflink.common import Types
 from pyflink.datastream import DataStream, StreamExecutionEnvironment
+from pyflink.table import StreamTableEnvironment
 
+from ..formats.kafka_client import find_span
 from ..models.settings import STAGE_NAMES
 from ..operators.batch import spool_batches
+from ..operators.clock import RunClock, timed_part_type, with_stream_time
+from ..operators.gather import gather
+from ..operators.kafka import kafka_records, write_topic
 from ..operators.parse import Parse
 from ..operators.records import NOTES, PROGRESS, by_key, envelope_type, envelopes, json_lines
+from ..operators.rejections import rejected_lines
+from ..operators.retention import Expire
 from ..operators.sinks import line_sink
 from ..operators.stage import RunStage
 from ..operators.uids import with_uids
+from .guard import source_uid
+from .jars import ensure_jars
 from .settings import RunSettings
 from .workspace import Workspace
 
 
 def build_job(env: StreamExecutionEnvironment, settings: RunSettings, workspace: Workspace) -> None:
-    """spool -> batch -> parse -> context -> cells -> track -> updates, with notes on the side."""
-    batches = with_uids(spool_batches(env, workspace.spool), "batch")
+    """spool -> batch -> the stages -> files of updates and of notes."""
+    updates, notes, _ = _stages(with_uids(spool_batches(env, workspace.spool), "batch"), settings)
+    _write_files(updates, workspace.updates)
+    _write_files(notes, workspace.notes)
 
+
+def build_live_job(env: StreamExecutionEnvironment, settings: RunSettings) -> None:
+    """Kafka -> gather -> clock -> the stages -> updates and rejections, to topics, files or both."""
+    kafka, output, span = settings.kafka, settings.live_output(), find_span(settings.kafka)
+    env.add_jars(*(jar.as_uri() for jar in ensure_jars("connector")))
+    tables = StreamTableEnvironment.create(env)
+
+    records = kafka_records(tables, kafka, span, source_uid(settings, kafka.require_topic()))
+    clock = RunClock(settings.clock(span.starts, span.ends), kafka, settings.job.parallelism)
+    parts = (
+        by_key(gather(records))
+        .process(clock, timed_part_type())
+        .name("clock")
+        .uid("clock")
+        .set_parallelism(1)
+    )
+    updates, notes, progress = _stages(with_uids(with_stream_time(parts), "batch"), settings)
+    notes = notes.union(with_uids(parts.get_side_output(NOTES), "clock"))
+    rejected = notes.flat_map(partial(rejected_lines, kafka.require_topic()), Types.STRING()).name(
+        "rejections"
+    )
+    with_uids(rejected, "rejections")
+
+    for name, lines, topic in (
+        ("updates", updates, output.updates_topic),
+        ("rejected", rejected, output.rejected_topic),
+    ):
+        if topic:
+            write_topic(tables, lines, kafka, topic, name)
+        if output.folder:
+            _write_files(lines, Path(output.folder, name))
+    if output.folder and output.retention_days:
+        expire = Expire(
+            [Path(output.folder, name) for name in ("updates", "rejected")], output.retention_days
+        )
+        progress.process(expire, Types.STRING()).name("expire").uid("expire").set_parallelism(1)
+    if output.folder and kafka.until_end:
+        _write_files(notes, Workspace(Path(output.folder)).notes)
+
+
+def _stages(batches: DataStream, settings: RunSettings) -> tuple[DataStream, DataStream, DataStream]:
+    """parse -> context -> cells -> track. Gives the updates, the notes, and the stamp of each batch."""
     parse = Parse(settings, settings.job.max_text_chars)
     stream = batches.process(parse, envelope_type()).name("parse").uid("parse")
-    with_uids(stream.get_side_output(PROGRESS), "progress").print("progress").uid("progress")
+    progress = with_uids(stream.get_side_output(PROGRESS), "progress")
+    progress.print("progress").uid("progress")
     notes = [with_uids(stream.get_side_output(NOTES), "parse")]
 
     for name in STAGE_NAMES:
@@ -29,6 +86,8 @@ def build_job(env: StreamExecutionEnvironment, settings: RunSettings, workspace:
         )
         stream = by_key(stream).process(RunStage(name, settings, send), sent_type).name(name).uid(name)
         notes.append(with_uids(stream.get_side_output(NOTES), name))
+    return stream, DataStream.union(*notes), progress
 
-    stream.sink_to(line_sink(workspace.updates)).name("updates").uid("updates")
-    DataStream.union(*notes).sink_to(line_sink(workspace.notes)).name("notes").uid("notes")
+
+def _write_files(lines: DataStream, folder: Path) -> None:
+    lines.sink_to(line_sink(folder)).name(folder.name).uid(folder.name)

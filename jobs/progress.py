@@ -42,7 +42,14 @@ class Status:
 
     def count(self, posts: int) -> None:
         """For an activity of unknown length."""
-        self._progress.update(self._task, detail=f"{posts:,}")
+        self.detail(f"{posts:,}")
+
+    def detail(self, text: str) -> None:
+        self._progress.update(self._task, detail=text)
+
+    def say(self, line: str) -> None:
+        """It stays, on a terminal too."""
+        self._console.print(line)
 
     def advance_to(self, share: float) -> None:
         """Never goes back, though subtasks report out of order and a restart repeats some batches."""

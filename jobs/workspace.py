@@ -1,5 +1,8 @@
 """The scratch folder of one run, through which the command and its Flink job talk."""
 
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -7,6 +10,7 @@ class Workspace:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.settings = root / "settings.json"
+        self.options = root / "options.json"
         self.spool = root / "spool"
         self.updates = root / "updates"
         self.notes = root / "notes"
@@ -14,3 +18,9 @@ class Workspace:
         self.scratch = root / "tmp"
         self.log = root / "flink.log"
         self.finished = root / "finished"
+
+
+@contextmanager
+def temporary_workspace() -> Iterator[Workspace]:
+    with tempfile.TemporaryDirectory(prefix="quadwatch-", ignore_cleanup_errors=True) as folder:
+        yield Workspace(Path(folder).absolute())

@@ -12,11 +12,16 @@ def with_uids(stream: DataStream, prefix: str) -> DataStream:
 
     Each is named for its kind. Flink's own uids for SQL hold a counter, which shifts with any other query.
     """
-    seen: Counter[str] = Counter()
     java_stream: Any = stream._j_data_stream
-    for transformation in java_stream.getTransformation().getTransitivePredecessors():
+    name_operators(java_stream.getTransformation(), prefix)
+    return stream
+
+
+def name_operators(last: Any, prefix: str) -> None:
+    """The same for a Java transformation, such as a sink."""
+    seen: Counter[str] = Counter()
+    for transformation in last.getTransitivePredecessors():
         if transformation.getUid() is None:
             kind = "-".join(re.findall("[a-z]+", transformation.getName().lower()))
             seen[kind] += 1
             transformation.setUid(f"{prefix}-{kind}-{seen[kind]}")
-    return stream

@@ -269,11 +269,10 @@ def test_the_operators_that_hold_state_keep_their_uids(tmp_path):
     """A savepoint finds state by these. Flink itself refuses a job in which an operator has none."""
     code = """
 import pathlib
-from pyflink.datastream import StreamExecutionEnvironment
-from quadwatch.jobs import client, graph, settings, workspace
+from quadwatch.jobs import client, embedded, graph, settings, workspace
 
 chosen, folder = settings.RunSettings(), workspace.Workspace(pathlib.Path.cwd())
-env = StreamExecutionEnvironment.get_execution_environment(client.flink_configuration(chosen.job, folder))
+env = client.environment(embedded.embedded_options(chosen, folder))
 graph.build_job(env, chosen, folder)
 nodes = env._generate_stream_graph().getStreamNodes().toArray()
 pathlib.Path("uids").write_text("\\n".join(node.getTransformationUID() for node in nodes))

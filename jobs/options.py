@@ -1,0 +1,65 @@
+"""The flags that several commands share, and the settings that come of them."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .settings import RunSettings
+
+_SETTING_OF_FLAG = {
+    "kafka": ("kafka", "brokers"),
+    "topic": ("kafka", "topic"),
+    "group": ("kafka", "group"),
+    "start": ("kafka", "start"),
+    "until_end": ("kafka", "end"),
+    "updates_topic": ("output", "updates_topic"),
+    "rejected_topic": ("output", "rejected_topic"),
+    "parallelism": ("job", "parallelism"),
+}
+
+
+def add_topic_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--kafka", metavar="HOST:PORT", help="the Kafka brokers, with commas between them")
+    parser.add_argument("--topic", metavar="T", help="the topic of posts")
+    parser.add_argument("--config", type=Path, metavar="YAML", help="settings file")
+
+
+def add_run_flags(parser: argparse.ArgumentParser) -> None:
+    add_topic_flags(parser)
+    add = parser.add_argument
+    add("--group", metavar="NAME", help="names the job and its consumer group (default: quadwatch-T)")
+    add("--start", metavar="WHERE", help="earliest (the default), latest, committed, or a Kafka timestamp")
+    add("--until-end", action="store_const", const="latest", help="read what the topic holds now, and end")
+    add("--updates-topic", metavar="T", help="write event updates here")
+    add("--rejected-topic", metavar="T", help="write rejected posts here")
+    add("--parallelism", type=int, metavar="N", help="overrides job.parallelism")
+
+
+def kafka_flags(options: argparse.Namespace) -> list[str]:
+    """Those that were given and mean nothing without Kafka."""
+    return [
+        _spelt(flag)
+        for flag, (section, _) in _SETTING_OF_FLAG.items()
+        if section != "job" and getattr(options, flag)
+    ]
+
+
+def run_settings(options: argparse.Namespace) -> "RunSettings":
+    """The settings file, with the flags that were given laid over it."""
+    import msgspec
+
+    from ..formats.settings_file import convert_settings, read_settings
+    from .settings import RunSettings
+
+    settings = read_settings(options.config, RunSettings) if options.config else RunSettings()
+    for flag, (section, name) in _SETTING_OF_FLAG.items():
+        if (value := getattr(options, flag, None)) is not None:
+            values = msgspec.to_builtins(settings)
+            values[section][name] = value
+            settings = convert_settings(values, RunSettings, _spelt(flag))
+    return settings
+
+
+def _spelt(flag: str) -> str:
+    return f"--{flag.replace('_', '-')}"

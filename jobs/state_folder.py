@@ -1,0 +1,67 @@
+"""Where a continuous run on the embedded Flink keeps its checkpoints and savepoints."""
+
+import fcntl
+from pathlib import Path
+from typing import Self
+
+from ..formats.errors import InputError
+from ..formats.kafka_client import describe_topic
+from ..formats.kafka_settings import KafkaSettings
+
+
+class StateFolder:
+    """Locked while it is entered, since two runs from one state would write everything twice."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root.absolute()
+        self._checkpoints = self._root / "checkpoints"
+        self._savepoints = self._root / "savepoints"
+        self._topic_id = self._root / "topic-id"
+
+    def __enter__(self) -> Self:
+        try:
+            self._root.mkdir(parents=True, exist_ok=True)
+            self._lock = (self._root / "lock").open("w")
+        except OSError as error:
+            raise InputError(f"cannot keep state in {self._root}: {error.strerror}") from None
+        try:
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            self._lock.close()
+            raise InputError(f"another run is using {self._root}") from None
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.close()
+
+    def newest(self, kafka: KafkaSettings) -> Path | None:
+        """The last complete checkpoint or savepoint. Flink writes `_metadata` last."""
+        complete = [*self._checkpoints.glob("*/chk-*/_metadata"), *self._savepoints.glob("*/_metadata")]
+        if not complete:
+            return None
+        if self._topic_id.exists() and self._topic_id.read_text() != _topic_id(kafka):
+            raise InputError(
+                f"the state in {self._root} is of another topic, or of one that was deleted and made again: "
+                "delete that folder, or choose another with --state"
+            )
+        return max(complete, key=lambda file: file.stat().st_mtime_ns).parent
+
+    def bind(self, kafka: KafkaSettings) -> None:
+        """Offsets mean nothing in a new topic of the same name, such as after a throw-away broker."""
+        self._topic_id.write_text(_topic_id(kafka))
+
+    def flink_options(self, resume: Path | None) -> dict[str, str]:
+        options = {
+            "execution.checkpointing.dir": f"file://{self._checkpoints}",
+            "execution.checkpointing.savepoint-dir": f"file://{self._savepoints}",
+        }
+        if resume is not None:
+            options["execution.state-recovery.path"] = f"file://{resume.absolute()}"
+            if resume.absolute().is_relative_to(self._checkpoints):
+                # Flink then deletes it once there are newer ones. Savepoints are the user's to delete.
+                options["execution.state-recovery.claim-mode"] = "CLAIM"
+        return options
+
+
+def _topic_id(kafka: KafkaSettings) -> str:
+    return str(describe_topic(kafka, kafka.require_topic()).get("topic_id"))

@@ -1,0 +1,125 @@
+"""The operator that drives the clock, and the watermarks that follow from what it releases."""
+
+import time
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+from pyflink.common import Row, Types, WatermarkStrategy
+from pyflink.common.typeinfo import TypeInformation
+from pyflink.datastream import DataStream, KeyedProcessFunction, RuntimeContext
+from pyflink.datastream.state import MapStateDescriptor, ValueStateDescriptor
+from pyflink.java_gateway import get_gateway
+
+from ..formats.clock import Clock, ClockState, Release
+from ..formats.kafka_settings import KafkaSettings
+from ..formats.kafka_watch import TopicWatch
+from ..formats.silence import Question, Silence
+from ..formats.spool import label_parts
+from ..models.codec import decode, encode
+from .gather import CHUNK_BYTES, TICK_MS, Chunk, unpack
+from .metrics import StageMetrics
+from .records import bytes_type, notes
+
+_END_OF_INPUT_MS = 2**63 - 1
+
+
+class RunClock(KeyedProcessFunction):
+    """Chunks in, parts of batches out, each with its event time. It has one key, for the sake of RocksDB."""
+
+    def __init__(self, clock: Clock, kafka: KafkaSettings, sources: int) -> None:
+        self._clock = clock
+        self._kafka = kafka
+        self._sources = sources
+
+    def open(self, runtime_context: RuntimeContext) -> None:
+        self._state = runtime_context.get_state(ValueStateDescriptor("clock", bytes_type()))
+        self._shelf: Any = runtime_context.get_map_state(
+            MapStateDescriptor("held", Types.LONG(), bytes_type())
+        )
+        self._metrics = StageMetrics(runtime_context.get_metrics_group(), "clock")
+        self._silence = Silence(round(self._kafka.quiet_s * 1000))
+        self._watch = TopicWatch(self._kafka)
+        self._asker = ThreadPoolExecutor(1)  # a dead broker takes seconds not to answer
+        self._asked: tuple[Question, Future[dict[int, bool] | None]] | None = None
+        self._chunks_since_full = 0
+        self._is_first = True
+
+    def close(self) -> None:
+        self._asker.submit(self._watch.close)
+        self._asker.shutdown(wait=False)
+
+    def process_element(self, value: Chunk, ctx: KeyedProcessFunction.Context) -> Any:
+        state = self._load()
+        if self._is_first:
+            self._is_first = False
+            ctx.timer_service().register_event_time_timer(_END_OF_INPUT_MS)
+            if state.released_ms:  # Flink forgets watermarks in a restore
+                yield from _parts(Release(state.released_ms, state.released_ms, []))
+        self._chunks_since_full = 0 if len(value[1]) >= CHUNK_BYTES else self._chunks_since_full + 1
+        with self._metrics.timed():
+            output = self._clock.take(state, self._shelf, unpack(value))
+            if not self._kafka.until_end:
+                self._listen(state)
+            # A backlog is over once every source has had a tick with no full chunk in between.
+            release = self._clock.release(
+                state, self._shelf, only_full=self._chunks_since_full <= self._sources
+            )
+        self._state.update(encode(state))
+        self._metrics.count(output)
+        yield from notes("clock", output)
+        if release:
+            yield from _parts(release)
+
+    def on_timer(self, timestamp: int, ctx: Any) -> Any:
+        """The input has ended. One batch for each timer, so that they do not pile up in memory."""
+        state = self._load()
+        self._clock.finish(state)
+        if release := self._clock.release(state, self._shelf, only_full=False):
+            self._state.update(encode(state))
+            ctx.timer_service().register_event_time_timer(_END_OF_INPUT_MS)
+            yield from _parts(release)
+
+    def _load(self) -> ClockState:
+        stored = self._state.value()
+        return self._clock.start() if stored is None else decode(stored, ClockState)
+
+    def _listen(self, state: ClockState) -> None:
+        wall_ms = time.monotonic_ns() // 1_000_000
+        if self._asked:
+            question, answer = self._asked
+            if not answer.done() or wall_ms - question.wall_ms < TICK_MS // 2:
+                return
+            self._silence.hear(state, question, answer.result())
+        question = Question.about(state, wall_ms)
+        self._asked = question, self._asker.submit(self._watch.drained, question.offsets)
+
+
+def timed_part_type() -> TypeInformation:
+    return Types.TUPLE([_part_type(), Types.LONG()])
+
+
+def with_stream_time(timed_parts: DataStream) -> DataStream:
+    """The parts, under a watermark just behind their event times.
+
+    `assign_timestamps_and_watermarks` uses the same two classes, behind one more Python operator.
+    """
+    jvm: Any = get_gateway().jvm
+    event_time = jvm.org.apache.flink.streaming.api.functions.python.eventtime
+    strategy: Any = WatermarkStrategy.for_monotonous_timestamps()._j_watermark_strategy
+    java_stream: Any = timed_parts._j_data_stream
+    timed = java_stream.assignTimestampsAndWatermarks(
+        strategy.withTimestampAssigner(event_time.CustomTimestampAssigner())
+    )
+    return DataStream(timed.map(event_time.RemoveTimestampMapFunction(), _part_type().get_java_type_info()))
+
+
+def _part_type() -> TypeInformation:
+    return Types.ROW([Types.STRING(), Types.OBJECT_ARRAY(bytes_type())])
+
+
+def _parts(release: Release) -> Iterator[tuple[Row, int]]:
+    """The last part, which may be empty, takes the watermark to the end of the batch."""
+    *earlier, last = (Row(*part) for part in label_parts(release.stamp_ms, release.lines))
+    yield from ((part, release.stamp_ms) for part in earlier)
+    yield last, release.until_ms + 1
