@@ -9,11 +9,13 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping, Sequence
+from importlib.metadata import distribution
 from pathlib import Path
 
-from ..formats.errors import InputError
+from ..formats.errors import InputError, JobError
 
 LOOPBACK = "127.0.0.1"
+FLINK_HOME = Path(str(distribution("apache-flink").locate_file("pyflink")))
 
 WORKER_ENVIRONMENT = {
     # Parallelism is Flink's job. Library thread pools only fight it, and can change the order of sums.
@@ -78,6 +80,11 @@ def root_cause(log: str) -> str | None:
     """The first Python error is a worker's own, and the last Java one is the root of the others."""
     in_worker = [error for error in _PYTHON_ERROR.findall(log) if not error.startswith("py4j")]
     return next(iter(in_worker[:1] or _JAVA_ERROR.findall(log)[-1:]), None)
+
+
+def failure(what: str, log: str) -> JobError:
+    cause = root_cause(log) or log.strip().partition("\n")[0]
+    return JobError(f"{what}: {cause} (log: {keep_log(log)})")
 
 
 def keep_log(log: str) -> str:

@@ -1,9 +1,14 @@
 """What the operators in one Python worker process share."""
 
 import builtins
+import shutil
+import sys
+import tempfile
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..models.settings import Settings
+from ..models.text.table import table_path
 
 if TYPE_CHECKING:
     from ..models.pipeline import Pipeline
@@ -12,6 +17,7 @@ if TYPE_CHECKING:
 def load_pipeline(settings: Settings) -> "Pipeline":
     """Imported late, so that the process which only builds the job graph never loads the models."""
     _restore_print()
+    _install_shipped_table()
     from ..models.pipeline import Pipeline
 
     return Pipeline(settings)
@@ -21,3 +27,16 @@ def _restore_print() -> None:
     """PyFlink's worker swaps `print` for a method, which numba cannot load with. Output is still logged."""
     owner = getattr(builtins.print, "__self__", None)
     builtins.print = getattr(owner, "_print", builtins.print)
+
+
+def _install_shipped_table() -> None:
+    """A submitted job brings the token table along, since a worker may have no internet to build one with.
+
+    Flink puts the folder of each file that a job ships on the Python path.
+    """
+    cached = table_path()
+    shipped = next((path for folder in sys.path if (path := Path(folder, cached.name)).exists()), None)
+    if shipped and not cached.exists():
+        cached.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=cached.parent) as aside:
+            shutil.copyfile(shipped, Path(aside, cached.name)).replace(cached)
