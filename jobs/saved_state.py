@@ -44,6 +44,7 @@ class Holding(msgspec.Struct):
 class RegionSummary(msgspec.Struct):
     region: str
     posts: int
+    first_post: datetime
     last_post: datetime
     tiles: int
     open_events: int
@@ -81,7 +82,14 @@ class SavedState:
         tiles = Counter(region for region, _ in self._tile_keys())
         events = {name: len(track.reports) for name, track in self.states(Track.name).items()}
         summaries = (
-            RegionSummary(name, region.posts, as_time(last_post_ms(region)), tiles[name], events.get(name, 0))
+            RegionSummary(
+                name,
+                region.posts,
+                as_time(region.first_ms),
+                as_time(last_post_ms(region)),
+                tiles[name],
+                events.get(name, 0),
+            )
             for name, region in self._regions.items()
         )
         return Table.of(RegionSummary, summaries)
@@ -126,6 +134,8 @@ class SavedState:
 
     def _tiles(self, time_ms: int | None, holding: str | None = None) -> Iterator[tuple[TileState, Outlook]]:
         for region, tile in self._tile_keys():
+            if region not in self._regions:
+                raise InputError(f"{self.savepoint.folder} is damaged: it has no state for region {region!r}")
             if holding is None or holding.startswith(tile):
                 try:
                     view = outlook(self._regions[region], time_ms)

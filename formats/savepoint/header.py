@@ -42,6 +42,8 @@ def python_name(name: str) -> str:
 
 def _state(stream: Stream) -> str | None:
     name, kind = stream.utf(), stream.int32()
+    if not name.isprintable():  # rocksdict would panic on a NUL
+        raise ValueError("the name of a state is not text")
     for _ in stream.times():  # options
         stream.utf()
         stream.utf()

@@ -55,20 +55,10 @@ def _usual_recent_visits(region: RegionState, time_ms: int) -> float:
 
 def _visits_per_ms(region: RegionState) -> np.ndarray:
     """By period of the day: its history, over the time that it has been watched, which fades alike."""
-    first_ms, current = _first_post_ms(region), last_post_ms(region) // PERIOD_MS
+    first_ms, current = region.first_ms, last_post_ms(region) // PERIOD_MS
     if current * PERIOD_MS - first_ms < DAY_MS:
         raise ShortHistoryError(f"region {region.region} has less than a whole day of history")
     periods = np.arange(first_ms // PERIOD_MS, current)
     watched_ms = np.minimum((periods + 1) * PERIOD_MS - first_ms, PERIOD_MS)
     faded_ms = watched_ms * np.exp((periods - current) * PERIOD_MS / HISTORY_MS)
     return region.pulse[0]["history"] / np.bincount(periods % PERIODS_PER_DAY, faded_ms)
-
-
-def _first_post_ms(region: RegionState) -> int:
-    """From the term that has gone unused for longest. Posts before it are taken to have come as fast."""
-    rows, last_ms = region.vocabulary.rows, last_post_ms(region)
-    if not len(rows):
-        return last_ms
-    oldest = rows[rows["number"].argmin()]
-    share_since = 1 - int(oldest["number"]) / region.posts
-    return last_ms - round((last_ms - int(oldest["time_ms"])) / share_since)
