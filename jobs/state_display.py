@@ -12,7 +12,7 @@ from .display import MAX_TABLE_ROWS, console, format_figure, plain
 from .saved_state import SavedState
 
 _VISITS = ("recent", "baseline", "threshold")
-_TEXT_COLUMNS = {"operator", "item", "region", "size", "cell", "id", "start", "title"}
+_TEXT_COLUMNS = {"operator", "item", "region", "size", "id", "start", "title"}
 
 
 def show_answer(saved: SavedState, query: str, answer: Table) -> None:
@@ -52,14 +52,14 @@ def _show(rows: list[Row], columns: Sequence[str]) -> None:
 
 def _column(name: str) -> Column:
     justify = "left" if name in _TEXT_COLUMNS else "right"
-    return Column(name, justify=justify, overflow="fold", no_wrap=name not in ("title", "operator"))
+    return Column(name, justify=justify, overflow="fold", no_wrap=name not in ("title", "operator", "region"))
 
 
 def _text(column: str, value: str | float | datetime | None) -> str:
     if value is None:
         return ""
     if isinstance(value, datetime):
-        return value.isoformat(timespec="seconds")
+        return value.strftime("%Y-%m-%d %H:%MZ")
     if isinstance(value, str):
         return (
             datetime.fromisoformat(value).strftime("%Y-%m-%d\n%H:%M") if column == "start" else plain(value)

@@ -189,9 +189,11 @@ class _Metadata:
         So a file is looked for only around the folder: in it, in the job's `shared` folder, and in that
         of an earlier job whose checkpoint this one took over. No name leads anywhere else.
         """
-        steps = [step for step in PurePosixPath(name).parts if step not in ("/", "..")]
+        steps = [step for step in PurePosixPath(name).parts if step.strip("/") not in ("", "..")]
         folder = self._folder.resolve()
-        places = (top.joinpath(*steps[-depth:]) for depth, top in enumerate([folder, *folder.parents][:3], 1))
+        places = [folder.joinpath(*steps[-1:])]
+        if steps[-2:-1] == ["shared"]:
+            places += [folder.parent.joinpath(*steps[-2:]), folder.parent.parent.joinpath(*steps[-3:])]
         file = next((place for place in places if place.is_file()), None)
         if file is None:
             raise ValueError(f"its file {'/'.join(steps[-2:])!r} is missing")
