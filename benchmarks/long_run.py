@@ -41,15 +41,15 @@ def main() -> None:
         "days", *(f"{stage.name} MB".rjust(11) for stage in pipeline.stages), "  all MB  posts per CPU-second"
     )
     for _, days in groupby(daily_posts(city), key=lambda each: each[0] // DAYS_PER_ROW):
-        day, posts, cpu_s, sizes = 0, 0, 0.0, []
-        for day, batch in days:  # noqa: B007
+        days_done, posts, cpu_s, sizes = 0, 0, 0.0, []
+        for day, batch in days:
             started = time.process_time()
             driver.feed(batch)
             sizes = [store_and_load(driver.states[stage.name]) / 1e6 for stage in pipeline.stages]
             cpu_s += time.process_time() - started
-            posts += len(batch)
+            days_done, posts = day + 1, posts + len(batch)
         columns = (f"{size:11.2f}" for size in sizes)
-        print(f"{day + 1:4}", *columns, f"{sum(sizes):8.2f} {posts / cpu_s:21,.0f}", flush=True)
+        print(f"{days_done:4}", *columns, f"{sum(sizes):8.2f} {posts / cpu_s:21,.0f}", flush=True)
 
 
 def daily_posts(city: City) -> Iterator[tuple[int, list[Post]]]:
