@@ -25,7 +25,7 @@ groups:
         annotations:
           summary: "{{ $labels.job_name }} has read no post for 15 minutes: check the producer and the broker"
 
-      # Flink reports its count as it stands, so this also catches a job that restarts over and over.
+      # A job that restarts over and over completes none either.
       - alert: QuadwatchJobStalled
         expr: >-
           sum by (job_name) (changes(flink_jobmanager_job_numberOfCompletedCheckpoints[5m])) == 0
@@ -34,7 +34,6 @@ groups:
         labels:
           severity: critical
         annotations:
-          # Kafka aborts a transaction after 15 minutes.
           summary: "{{ $labels.job_name }} completes no checkpoints, so no update reaches its readers"
 
       - alert: QuadwatchJobGone

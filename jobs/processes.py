@@ -30,7 +30,8 @@ WORKER_ENVIRONMENT = {
 # Nothing is written to the standard input. It closes when our process dies, however it dies.
 _DIE_WITH_PARENT = ["sh", "-c", 'exec 3<&0; (read _ <&3; kill -9 0) & exec "$@"', "sh"]
 _PYTHON_ERROR = re.compile(r"^Traceback \(most recent call last\):\n(?:[ \t].*\n)+(\S.*)", re.MULTILINE)
-_JAVA_ERROR = re.compile(r"^(?:Caused by)?: (.*)", re.MULTILINE)
+# A bare error number is passed over for the cause before it, which names the program that could not be run.
+_JAVA_ERROR = re.compile(r"^(?:Caused by)?: (?!\S+ error=\d)(.*)", re.MULTILINE)
 
 
 def start_group(

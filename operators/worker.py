@@ -32,10 +32,10 @@ def _restore_print() -> None:
 def _install_shipped_table() -> None:
     """A submitted job brings the token table along, since a worker may have no internet to build one with.
 
-    Flink puts the folder of each file that a job ships on the Python path.
+    Flink puts each file that a job ships on the Python path.
     """
     cached = table_path()
-    shipped = next((path for folder in sys.path if (path := Path(folder, cached.name)).exists()), None)
+    shipped = next((path for path in map(Path, sys.path) if path.name == cached.name), None)
     if shipped and not cached.exists():
         cached.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=cached.parent) as aside:
