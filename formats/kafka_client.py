@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from kafka import KafkaAdminClient, KafkaConsumer, TopicPartition, errors
+from kafka import KafkaAdminClient, KafkaConsumer, errors
+from kafka.structs import TopicPartition
 
 from .errors import InputError
 from .kafka_settings import KafkaSettings
@@ -70,7 +71,7 @@ def explained(kafka: KafkaSettings) -> Iterator[None]:
 
 def describe_topic(kafka: KafkaSettings, topic: str) -> dict[str, Any]:
     """Its `partitions` are none if there is no such topic."""
-    with explained(kafka), KafkaAdminClient(**client_options(kafka)) as admin:
+    with explained(kafka), closing(KafkaAdminClient(**client_options(kafka))) as admin:
         [found] = admin.describe_topics([topic])
         if (error := errors.for_code(found["error_code"])) is errors.TopicAuthorizationFailedError:
             raise error(topic)
@@ -81,7 +82,7 @@ def ensure_topic(kafka: KafkaSettings, topic: str, partitions: int | None = None
     """Create it if it is missing, by default with the broker's number of partitions. Returns the number."""
     if found := len(describe_topic(kafka, topic)["partitions"]):
         return found
-    with explained(kafka), KafkaAdminClient(**client_options(kafka)) as admin:
+    with explained(kafka), closing(KafkaAdminClient(**client_options(kafka))) as admin:
         created = admin.create_topics({topic: {"num_partitions": partitions or -1}}, wait_for_metadata=True)
         return created["topics"][0]["num_partitions"]
 
@@ -92,7 +93,10 @@ def find_span(kafka: KafkaSettings) -> Span:
     partitions = [TopicPartition(topic, n) for n in range(len(describe_topic(kafka, topic)["partitions"]))]
     if not partitions:
         raise InputError(f"Kafka at {kafka.brokers} has no topic {kafka.topic}")
-    options = client_options(kafka) | {"isolation_level": "read_committed", "enable_auto_commit": False}
+    options: dict[str, Any] = client_options(kafka) | {
+        "isolation_level": "read_committed",
+        "enable_auto_commit": False,
+    }
     group = kafka.name if kafka.start == "committed" else None
     with explained(kafka), closing(KafkaConsumer(group_id=group, **options)) as consumer:
         return Span(

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from kafka import KafkaAdminClient, KafkaConsumer, TopicPartition
-from kafka.admin import OffsetSpec
+from kafka import KafkaAdminClient, KafkaConsumer
+from kafka.admin import OffsetSpec  # pyright: ignore[reportAttributeAccessIssue]  # stubs of 2.x
 from kafka.errors import KafkaError
+from kafka.structs import TopicPartition
 
 from .kafka_client import ANSWER_TIMEOUT_MS, client_options
 from .kafka_settings import KafkaSettings
@@ -16,14 +17,14 @@ _PEEK_BYTES = 1 << 14
 class TopicWatch:
     def __init__(self, kafka: KafkaSettings) -> None:
         self._topic = kafka.require_topic()
-        self._options = client_options(kafka) | {"request_timeout_ms": ANSWER_TIMEOUT_MS}
+        self._options: dict[str, Any] = client_options(kafka) | {"request_timeout_ms": ANSWER_TIMEOUT_MS}
         self._admin: Any = None
         self._consumer: Any = None
         self._earlier_offsets: dict[int, int] = {}
         self._empty_until: dict[int, int] = {}
 
     def drained(self, offsets: dict[int, int]) -> dict[int, bool] | None:
-        """For each partition, whether it has no post at or after its offset. None if the broker cannot say."""
+        """For each partition, whether it has no post from its offset on. None if the broker cannot say."""
         try:
             return self._drained(offsets)
         except KafkaError:

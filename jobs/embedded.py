@@ -39,7 +39,8 @@ def run_embedded(
         [sys.executable, "-m", "quadwatch.jobs.client", workspace.root],
         cwd=workspace.root,
         env=_environment(java, settings, workspace),
-        stdin=subprocess.PIPE,  # a byte asks for a savepoint; it closes when this process dies, however it dies
+        # A byte asks for a savepoint. The pipe closes when this process dies, however it dies.
+        stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         start_new_session=True,

@@ -81,7 +81,7 @@ def test_a_bad_setting_is_named(quadwatch, text, cause):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "job:\n  # parallelism: 2\n", "\ufeffjob:\r\n  checkpoint_interval_s: 3e1\r\n"]
+    "text", ["", "job:\n  # parallelism: 2\n", "\ufeffkafka:\r\n  lateness_s: 3e1\r\n"]
 )
 def test_what_a_settings_file_leaves_out_keeps_its_default(tmp_path, text):
     (tmp_path / "settings.yaml").write_bytes(text.encode())
