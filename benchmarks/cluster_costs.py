@@ -1,6 +1,7 @@
-"""What a post costs on a standalone cluster, in CPU time and bytes: the figures for sizing one.
+"""What a national stream costs on a standalone cluster, in CPU time and bytes: the figures for sizing one.
 
-Ten simulated cities go through a real broker to one TaskManager with the production settings.
+Simulated cities go through a real broker to one TaskManager with the production settings. They are sent flat
+out, but in batches of about a minute, as on a live stream: every batch rewrites the state of the keys it touches.
 """
 
 import argparse
@@ -23,22 +24,22 @@ from quadwatch.jobs.cluster import Cluster
 from quadwatch.jobs.local_cluster import local_cluster
 from quadwatch.jobs.progress import Status
 from quadwatch.jobs.replay import replay
-from quadwatch.jobs.settings import RunSettings
+from quadwatch.jobs.settings import JobSettings, RunSettings
 from quadwatch.jobs.submit import Submission
 from quadwatch.models.simulation import City, simulate
 
-CITIES = 10
+CITIES = 20
 CITIES_APART_DEGREES = 1.5
 PARTITIONS = 4
-WARM_UP_SHARE = 0.1
-IDLE_S = 30
+WARM_UP_SHARE = 0.5
+IDLE_S = 20
 SETTLED_S = 10
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--posts", type=int, default=600_000)
-    parser.add_argument("--hours", type=float, default=24)
+    parser.add_argument("--posts-per-day", type=int, default=10_000_000)
+    parser.add_argument("--hours", type=float, default=1)
     options = parser.parse_args()
     print(f"{platform.platform()}, {os.cpu_count()} cores")
     with (
@@ -47,10 +48,12 @@ def main() -> None:
         local_cluster(Path(name), port=0, slots=1) as local,
     ):
         folder, cluster, status = Path(name), Cluster(local.url), Status()
-        warm_up, rest = write_country(City(posts=options.posts // CITIES, hours=options.hours), folder)
+        posts_per_s = options.posts_per_day / 86_400
+        city = City(posts=round(posts_per_s * options.hours * 3600 / CITIES), hours=options.hours)
+        warm_up, rest = write_country(city, folder)
         kafka = KafkaSettings(broker.address, "posts", quiet_s=3600)
         ensure_topic(kafka, "posts", PARTITIONS)
-        Submission(cluster, RunSettings(kafka=kafka), {}, status).start(None)
+        Submission(cluster, RunSettings(kafka=kafka, job=JobSettings(batch_posts=1)), {}, status).start(None)
         metrics_url = find_metrics(folder / "taskmanager-1.log")
 
         sent = replay([warm_up], kafka, status)
@@ -63,11 +66,12 @@ def main() -> None:
         busy, busy_s = cpu_s(metrics_url), time.monotonic() - start_s
 
         print(f"{posts:,} posts of {rest.stat().st_size / posts:.0f} bytes")
-        print(f"{'':16}{'idle cores':>12}{'CPU µs a post':>16}")
+        print(f"{'':16}{'idle cores':>12}{'CPU µs a post':>16}{'cores when live':>18}")
         for part in busy:
             idle_cores = (idle[part] - start[part]) / IDLE_S
             per_post_us = (busy[part] - idle[part] - idle_cores * busy_s) / posts * 1e6
-            print(f"{part:16}{idle_cores:12.3f}{per_post_us:16.1f}")
+            live_cores = idle_cores + per_post_us / 1e6 * posts_per_s
+            print(f"{part:16}{idle_cores:12.3f}{per_post_us:16.1f}{live_cores:18.3f}")
         for part, process in processes().items():
             print(f"{part}: {process.memory_info().rss / 1e6:,.0f} MB resident")
         savepoint = Path(cluster.stop(cluster.find(None), None).removeprefix("file:"))

@@ -12,3 +12,5 @@ restart-strategy.exponential-delay.initial-backoff: 1 s
 restart-strategy.exponential-delay.max-backoff: 1 min
 
 python.metric.enabled: true
+# Entries of the clock's held posts, each of up to a megabyte.
+python.map-state.read-cache-size: 200

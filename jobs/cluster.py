@@ -14,6 +14,8 @@ from .processes import failure
 
 POLL_S = 0.5
 REQUEST_TIMEOUT_S = 30
+_STALE_S = 3
+"""How old Flink's list of a job's checkpoints can be: the default of its `web.refresh-interval`."""
 
 SOURCE_UID_PARAMETER = "quadwatch.source-uid"
 STATE_VERSION_PARAMETER = "quadwatch.state-version"
@@ -92,10 +94,11 @@ class Cluster:
         return outcome["location"]
 
     def cancel(self, job_id: str) -> None:
-        """End the job at once. Its checkpoints stay."""
+        """End the job at once. Its checkpoints stay, and `last_saved` then gives the very last."""
         self._call(f"jobs/{job_id}?mode=cancel", method="PATCH")
         while self._state(job_id) not in _ENDED:
             time.sleep(POLL_S)
+        time.sleep(_STALE_S)
 
     def wait_until_working(self, job_id: str) -> None:
         """Until the job's first checkpoint. One that fails before that has written nothing, and is cancelled.
@@ -103,15 +106,21 @@ class Cluster:
         That a job runs proves little: a worker's missing package or unreadable state shows only later.
         """
         while (state := self._state(job_id)) != "FINISHED":
-            if state != "INITIALIZING" and self._call(f"jobs/{job_id}/checkpoints")["counts"]["completed"]:
+            if state != "INITIALIZING" and self._has_checkpoint(job_id):
                 return
             if failures := self._call(f"jobs/{job_id}/exceptions")["exceptionHistory"]["entries"]:
+                time.sleep(_STALE_S)
                 if state not in _ENDED:
+                    if self._has_checkpoint(job_id):
+                        return
                     self.cancel(job_id)
                 raise failure("the job failed as it started", failures[-1]["stacktrace"])
             if state == "CANCELED":
                 raise JobError("the job was cancelled as it started")
             time.sleep(POLL_S)
+
+    def _has_checkpoint(self, job_id: str) -> bool:
+        return self._call(f"jobs/{job_id}/checkpoints")["counts"]["completed"] > 0
 
     def _state(self, job_id: str) -> str:
         return self._call(f"jobs/{job_id}/status")["status"]

@@ -21,6 +21,8 @@ from .settings import RunSettings
 
 _CHECKPOINT_FOLDER = "execution.checkpointing.dir"
 _SUBMITTED = re.compile(r"Job has been submitted with JobID (\w+)")
+_PROGRAM_FAILED = "org.apache.flink.client.program.ProgramAbortException"
+"""After the cause, Flink's client adds this error, which says only that Python has exited."""
 _UNREAD_STATE = "Cannot map checkpoint/savepoint state"
 
 
@@ -115,7 +117,7 @@ class Submission:
                 client.wait()
             finally:
                 kill_group(client)
-            output = log.read_text(errors="replace")
+            output = log.read_text(errors="replace").partition(_PROGRAM_FAILED)[0]
         if submitted := _SUBMITTED.search(output):
             return submitted[1]
         if _UNREAD_STATE in output:
