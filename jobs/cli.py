@@ -143,7 +143,7 @@ def _detect(options: argparse.Namespace) -> None:
     if not (settings.kafka.brokers or settings.kafka.topic):
         raise InputError("name a FILE of posts, or give --kafka and --topic (see `quadwatch detect --help`)")
     if out is not None:
-        settings = replace(settings, output=replace(settings.output, folder=str(out)))
+        settings = replace(settings, output=replace(settings.output, folder=str(out.absolute())))
     if settings.kafka.until_end:
         out = Path(folder) if (folder := settings.output.folder) else None
         show_results(detect_until_end(out, settings, options.overwrite), out)

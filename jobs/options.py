@@ -58,7 +58,16 @@ def run_settings(options: argparse.Namespace) -> "RunSettings":
             values = msgspec.to_builtins(settings)
             values[section][name] = value
             settings = convert_settings(values, RunSettings, _spelt(flag))
-    return settings
+    # The job's processes have working folders of their own.
+    values = msgspec.to_builtins(settings)
+    security = values["kafka"]["security"]
+    for section, name in (
+        (values["output"], "folder"),
+        (security, "ca_file"),
+        (security, "certificate_file"),
+    ):
+        section[name] = section[name] and str(Path(section[name]).absolute())
+    return convert_settings(values, RunSettings, "settings")
 
 
 def _spelt(flag: str) -> str:

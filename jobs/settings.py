@@ -1,6 +1,5 @@
 """The settings of a run: those of detection, and sections for the machinery around it."""
 
-from pathlib import Path
 from typing import Annotated
 
 import msgspec
@@ -55,7 +54,7 @@ class RunSettings(Settings, frozen=True):
         """Nothing goes unwritten: without a folder, the topics are named after that of the posts."""
         output, topic = self.output, self.kafka.topic
         if output.folder:
-            return msgspec.structs.replace(output, folder=str(Path(output.folder).absolute()))
+            return output
         return OutputSettings(
             output.updates_topic or f"{topic}-updates", output.rejected_topic or f"{topic}-rejected"
         )

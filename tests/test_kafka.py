@@ -24,7 +24,7 @@ from quadwatch.jobs.java import find_java
 from topics import new_topic, read, send
 
 QUADWATCH = Path(sys.executable).with_name("quadwatch")
-PATIENCE_S = 300
+PATIENCE_S = 180
 PASSWORD = "correct horse; battery=staple"
 
 
@@ -137,15 +137,18 @@ def test_a_stop_and_a_crash_lose_and_repeat_nothing(broker, detect, tmp_path, ci
         for n in (0, 1)
     ]
     dealt = [(n % 2, post) for n, post in enumerate([*city_posts, *closers])]
-    half, most = len(dealt) // 2, len(dealt) * 3 // 4
     expected = api.run(city_posts).updates
+    reported = [datetime.fromisoformat(each["updated_at"]) for each in expected if each["status"] == "open"]
+    half, most = (
+        sum(time_of(post) < reported[len(reported) * n // 4] for post in city_posts) for n in (2, 3)
+    )
     (out / "updates/old").mkdir(parents=True)
     (out / "updates/old/part-0").touch()
     os.utime(out / "updates/old/part-0", (0, 0))
 
     def run_until(count, **job):
-        """Its output is complete up to an hour before that many posts."""
-        limit = time_of(dealt[count - 1][1]) - timedelta(hours=1)
+        """Until its output has every step that both partitions have passed with that many posts."""
+        limit = time_of(dealt[count - 2][1]) - timedelta(seconds=kafka.lateness_s)
         due = sum(datetime.fromisoformat(each["updated_at"]) < limit for each in expected)
         assert due > len(list(read_sink(out / "updates", dict)))
         topic = f"--updates-topic={kafka.topic}-updates"
