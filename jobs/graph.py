@@ -14,12 +14,12 @@ from ..operators.clock import RunClock, timed_part_type, with_stream_time
 from ..operators.gather import gather
 from ..operators.kafka import kafka_records, write_topic
 from ..operators.parse import Parse
-from ..operators.records import NOTES, PROGRESS, by_key, envelope_type, envelopes, json_lines
+from ..operators.records import NOTES, PROGRESS, by_key, bytes_type, envelope_type, envelopes, json_lines
 from ..operators.rejections import rejected_lines
 from ..operators.retention import Expire
 from ..operators.sinks import line_sink
 from ..operators.stage import RunStage
-from ..operators.uids import with_uids
+from ..operators.uids import with_source_uid, with_uids
 from .guard import source_uid
 from .jars import ensure_jars
 from .settings import RunSettings
@@ -39,10 +39,11 @@ def build_live_job(env: StreamExecutionEnvironment, settings: RunSettings) -> No
     env.add_jars(*(jar.as_uri() for jar in ensure_jars("connector")))
     tables = StreamTableEnvironment.create(env)
 
-    records = kafka_records(tables, kafka, span, source_uid(settings, kafka.require_topic()))
-    clock = RunClock(settings.clock(span.starts, span.ends), kafka, settings.job.parallelism)
+    chunks = gather(tables, kafka_records(tables, kafka, span))
+    chunks = with_uids(with_source_uid(chunks, source_uid(settings, kafka.require_topic())), "gather")
+    clock = RunClock(settings.clock(span.starts, span.ends), kafka)
     parts = (
-        by_key(gather(records))
+        by_key(chunks, bytes_type())
         .process(clock, timed_part_type())
         .name("clock")
         .uid("clock")

@@ -19,12 +19,13 @@ def _sources_digest() -> str:
     for path in sorted(Path(__file__).parent.rglob("*.py")):
         source = path.read_bytes()
         if b"@compiled" in source:
-            digest.update(source)
+            digest.update(b"%d %b" % (path.stat().st_mtime_ns, source))
     return digest.hexdigest()[:16]
 
 
 # numba renews a cached function when its own file changes, but not when one that it calls does.
 # A folder for each state of the sources keeps an upgrade from running old machine code.
+# Their times count too, as they do for numba.
 MACHINE_CODE_FOLDER = cache_folder() / "compiled" / _sources_digest()
 
 

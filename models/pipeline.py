@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from filelock import FileLock
+
 from .cells.stage import Cells
 from .compiled import MACHINE_CODE_FOLDER
 from .context.stage import Context
@@ -16,12 +18,9 @@ _WARM_MARK = MACHINE_CODE_FOLDER / "complete"
 
 class Pipeline:
     def __init__(self, settings: Settings) -> None:
+        warm_up()
         self.terms = Terms(settings)
-        self.stages: tuple[KeyedStage[Any, Any, Any], ...] = (
-            Context(settings),
-            Cells(settings),
-            Track(settings),
-        )
+        self.stages = _stages(settings)
 
 
 def is_warm() -> bool:
@@ -29,15 +28,25 @@ def is_warm() -> bool:
 
 
 def warm_up() -> None:
-    """Compile every kernel into the cache once, so that no worker has to."""
-    pipeline = Pipeline(Settings())
-    posts = [Post(str(i), i, 1.0, 1.0, str(i), f"#fire w{i}") for i in range(20)]
-    messages = pipeline.terms(posts).messages
-    for stage in pipeline.stages:
-        messages = [
-            sent
-            for key, each in messages
-            for sent in stage.process(stage.start(key), [each], STEP_MS).messages
-        ]
-    _WARM_MARK.parent.mkdir(parents=True, exist_ok=True)
-    _WARM_MARK.touch()
+    """Compile every kernel into the cache, once. Processes that did so side by side could corrupt it."""
+    if is_warm():
+        return
+    with FileLock(_WARM_MARK.with_name("lock")):
+        if not is_warm():
+            _run_every_kernel()
+            _WARM_MARK.touch()
+
+
+def _stages(settings: Settings) -> tuple[KeyedStage[Any, Any, Any], ...]:
+    return Context(settings), Cells(settings), Track(settings)
+
+
+def _run_every_kernel() -> None:
+    texts = (f"#fire w{i} x{i} y{i}" for i in range(20))
+    posts = [Post(str(i), i, 1.0, 1.0 + i / 10_000, str(i), text) for i, text in enumerate(texts)]
+    # numba compiles apart for a column of one row, since it is contiguous.
+    for some in (posts, posts[:1]):
+        messages = Terms(Settings())(some).messages
+        for stage in _stages(Settings()):
+            outputs = [stage.process(stage.start(key), [each], STEP_MS) for key, each in messages]
+            messages = [sent for output in outputs for sent in output.messages]

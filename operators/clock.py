@@ -17,20 +17,22 @@ from ..formats.kafka_watch import TopicWatch
 from ..formats.silence import Question, Silence
 from ..formats.spool import label_parts
 from ..models.codec import decode, encode
-from .gather import CHUNK_BYTES, TICK_MS, Chunk, unpack
+from .gather import CHUNK_RECORDS, unpack
 from .metrics import StageMetrics
 from .records import bytes_type, notes
 
 _END_OF_INPUT_MS = 2**63 - 1
+_TICK_MS = 500
+_BACKLOG_TICKS = 3
+"""A backlog is over after this many ticks with no full chunk."""
 
 
 class RunClock(KeyedProcessFunction):
     """Chunks in, parts of batches out, each with its event time. It has one key, for the sake of RocksDB."""
 
-    def __init__(self, clock: Clock, kafka: KafkaSettings, sources: int) -> None:
+    def __init__(self, clock: Clock, kafka: KafkaSettings) -> None:
         self._clock = clock
         self._kafka = kafka
-        self._sources = sources
 
     def open(self, runtime_context: RuntimeContext) -> None:
         self._state = runtime_context.get_state(ValueStateDescriptor("clock", bytes_type()))
@@ -42,43 +44,53 @@ class RunClock(KeyedProcessFunction):
         self._watch = TopicWatch(self._kafka)
         self._asker = ThreadPoolExecutor(1)  # a dead broker takes seconds not to answer
         self._asked: tuple[Question, Future[dict[int, bool] | None]] | None = None
-        self._chunks_since_full = 0
+        self._calm_ticks = 0
         self._is_first = True
 
     def close(self) -> None:
         self._asker.submit(self._watch.close)
         self._asker.shutdown(wait=False)
 
-    def process_element(self, value: Chunk, ctx: KeyedProcessFunction.Context) -> Any:
-        state = self._load()
-        if self._is_first:
-            self._is_first = False
+    def process_element(self, value: bytes, ctx: KeyedProcessFunction.Context) -> Any:
+        if self._state.value() is None:
+            # From here on both timers are part of the state, and each sets itself again.
             ctx.timer_service().register_event_time_timer(_END_OF_INPUT_MS)
-            if state.released_ms:  # Flink forgets watermarks in a restore
-                yield from _parts(Release(state.released_ms, state.released_ms, []))
-        self._chunks_since_full = 0 if len(value[1]) >= CHUNK_BYTES else self._chunks_since_full + 1
+            _set_tick(ctx)
+        state = self._load()
+        yield from self._restore_watermark(state)
         with self._metrics.timed():
-            output = self._clock.take(state, self._shelf, unpack(value))
-            if not self._kafka.until_end:
-                self._listen(state)
-            # A backlog is over once every source has had a tick with no full chunk in between.
-            release = self._clock.release(
-                state, self._shelf, only_full=self._chunks_since_full <= self._sources
-            )
+            records = unpack(value)
+            output = self._clock.take(state, self._shelf, records)
+            release = self._clock.release(state, self._shelf, only_full=True)
+        if len(records) == CHUNK_RECORDS:
+            self._calm_ticks = 0
         self._state.update(encode(state))
         self._metrics.count(output)
         yield from notes("clock", output)
-        if release:
-            yield from _parts(release)
+        yield from _parts(release)
 
     def on_timer(self, timestamp: int, ctx: Any) -> Any:
-        """The input has ended. One batch for each timer, so that they do not pile up in memory."""
+        """A tick, or the end of the input. Each releases one batch, so that they do not pile up."""
         state = self._load()
-        self._clock.finish(state)
-        if release := self._clock.release(state, self._shelf, only_full=False):
-            self._state.update(encode(state))
-            ctx.timer_service().register_event_time_timer(_END_OF_INPUT_MS)
-            yield from _parts(release)
+        yield from self._restore_watermark(state)
+        if timestamp == _END_OF_INPUT_MS:
+            self._clock.finish(state)
+            if release := self._clock.release(state, self._shelf, only_full=False):
+                ctx.timer_service().register_event_time_timer(_END_OF_INPUT_MS)
+        else:
+            self._calm_ticks += 1
+            if not self._kafka.until_end:
+                self._listen(state)
+            release = self._clock.release(state, self._shelf, only_full=self._calm_ticks < _BACKLOG_TICKS)
+            _set_tick(ctx)
+        self._state.update(encode(state))
+        yield from _parts(release)
+
+    def _restore_watermark(self, state: ClockState) -> Iterator[tuple[Row, int]]:
+        """Flink forgets watermarks in a restore."""
+        if self._is_first and state.released_ms:
+            yield from _parts(Release(state.released_ms, state.released_ms, []))
+        self._is_first = False
 
     def _load(self) -> ClockState:
         stored = self._state.value()
@@ -88,7 +100,7 @@ class RunClock(KeyedProcessFunction):
         wall_ms = time.monotonic_ns() // 1_000_000
         if self._asked:
             question, answer = self._asked
-            if not answer.done() or wall_ms - question.wall_ms < TICK_MS // 2:
+            if not answer.done():
                 return
             self._silence.hear(state, question, answer.result())
         question = Question.about(state, wall_ms)
@@ -118,8 +130,14 @@ def _part_type() -> TypeInformation:
     return Types.ROW([Types.STRING(), Types.OBJECT_ARRAY(bytes_type())])
 
 
-def _parts(release: Release) -> Iterator[tuple[Row, int]]:
+def _set_tick(ctx: Any) -> None:
+    ctx.timer_service().register_processing_time_timer(time.time_ns() // 1_000_000 + _TICK_MS)
+
+
+def _parts(release: Release | None) -> Iterator[tuple[Row, int]]:
     """The last part, which may be empty, takes the watermark to the end of the batch."""
+    if release is None:
+        return
     *earlier, last = (Row(*part) for part in label_parts(release.stamp_ms, release.lines))
     yield from ((part, release.stamp_ms) for part in earlier)
     yield last, release.until_ms + 1

@@ -1,61 +1,60 @@
-"""Packing Kafka records into chunks in the JVM, so that Python never sees single posts.
+"""Packing Kafka records into chunks, so that no Python operator is called for a single post.
 
 No SQL window can do this: on processing time the last one is lost when the input ends, and on event time
-records can be late. So it is a small operator, which the compiler inside Flink builds when the job starts.
-It flushes before each checkpoint, and so has no state, and keeps each partition in order.
+records can be late. A vectorised SQL function can. Flink hands it records in Arrow batches, and sends off
+a partial batch before each checkpoint and at the end, so it has no state, and keeps each partition in order.
 """
 
-from collections.abc import Iterator
-from importlib.resources import files
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from pyflink.common import Types
 from pyflink.datastream import DataStream
-from pyflink.java_gateway import get_gateway
-from pyflink.util.java_utils import to_jarray
+from pyflink.table import DataTypes, StreamTableEnvironment, Table
+from pyflink.table.expressions import col, lit
+from pyflink.table.udf import udf
 
 from ..formats.clock import Record
-from .records import envelope_type
+from ..models.codec import decode, encode
+from .records import bytes_type
 
-CHUNK_BYTES = 1 << 20
-TICK_MS = 500
-"""A chunk goes out at least this often, even an empty one, so the clock needs no timer to notice quiet."""
+CHUNK_RECORDS = 4000
+CHUNK_MS = 500
+"""A chunk that is not full leaves after this long."""
 
-Chunk = tuple[int, bytes]
-"""A number of records, and their headers followed by their values."""
-
-_HEADER = np.dtype([("partition", ">i4"), ("offset", ">i8"), ("timestamp_ms", ">i8"), ("size", ">i4")])
+_Columns = tuple[np.ndarray, np.ndarray, np.ndarray, list[bytes | None]]
 
 
-def gather(records: DataStream) -> DataStream:
-    """Rows of value, partition, offset and timestamp become envelopes of chunks, all under one key."""
-    jvm: Any = get_gateway().jvm
-    runtime = jvm.org.apache.flink.table.runtime
-    operator = runtime.generated.GeneratedOperator(
-        "Gather",
-        (files("quadwatch.operators") / "Gather.java").read_text(),
-        to_jarray(jvm.Object, [CHUNK_BYTES, TICK_MS]),
-        jvm.org.apache.flink.configuration.Configuration(),
+def gather(tables: StreamTableEnvironment, records: Table) -> DataStream:
+    """Rows of partition, offset, timestamp and value become rows of one fixed key and a chunk."""
+    pack: Any = udf(_pack, result_type=DataTypes.BYTES(), func_type="pandas", deterministic=False)
+    packed = records.select(pack(*map(col, records.get_resolved_schema().get_column_names())).alias("chunk"))
+    chunks = packed.where(col("chunk").is_not_null).select(lit("posts").alias("key"), col("chunk"))
+    stream = tables.to_append_stream(chunks, Types.ROW([Types.STRING(), bytes_type()]))
+    java_stream: Any = stream._j_data_stream
+    for transformation in java_stream.getTransformation().getTransitivePredecessors():
+        if "PythonCalc" in transformation.getName():
+            options = transformation.getOperatorFactory().getOperator().getConfiguration()
+            options.setString("python.fn-execution.bundle.time", str(CHUNK_MS))
+            options.setString("python.fn-execution.bundle.size", str(CHUNK_RECORDS))
+            options.setString("python.fn-execution.arrow.batch.size", str(CHUNK_RECORDS))
+    return stream
+
+
+def unpack(chunk: bytes) -> list[Record]:
+    partitions, offsets, timestamps_ms, values = decode(chunk, _Columns)
+    columns = (
+        partitions.tolist(),
+        offsets.tolist(),
+        timestamps_ms.tolist(),
+        (value or b"" for value in values),
     )
-    java_stream: Any = records._j_data_stream
-    streaming = jvm.org.apache.flink.streaming.api
-    transformation = streaming.transformations.OneInputTransformation(
-        java_stream.getTransformation(),
-        "gather",
-        runtime.operators.CodeGenOperatorFactory(operator),
-        envelope_type().get_java_type_info(),
-        java_stream.getParallelism(),
-    )
-    return DataStream(streaming.datastream.DataStream(java_stream.getExecutionEnvironment(), transformation))
+    return list(zip(*columns, strict=True))
 
 
-def unpack(chunk: Chunk) -> Iterator[Record]:
-    count, data = chunk
-    headers = np.frombuffer(data, _HEADER, count)
-    ends = headers.nbytes + np.cumsum(headers["size"])
-    values = [
-        data[start:end] for start, end in zip((ends - headers["size"]).tolist(), ends.tolist(), strict=True)
-    ]
-    return zip(
-        *(headers[name].tolist() for name in ("partition", "offset", "timestamp_ms")), values, strict=True
-    )
+def _pack(partitions: pd.Series, offsets: pd.Series, timestamps: pd.Series, values: pd.Series) -> pd.Series:
+    """The function must give a row for each that it gets: the first holds them all, and the rest are null."""
+    timestamps_ms = timestamps.to_numpy("datetime64[ms]").view(np.int64)
+    chunk = bytes(encode((partitions.to_numpy(), offsets.to_numpy(), timestamps_ms, values.tolist())))
+    return pd.Series([chunk, *[None] * (len(values) - 1)], dtype=object)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pyflink.datastream import DataStream
-from pyflink.table import Schema, StreamTableEnvironment, TableDescriptor
+from pyflink.table import Schema, StreamTableEnvironment, Table, TableDescriptor
 from pyflink.table.expressions import call_sql, col
 
 from ..formats.kafka_client import Span
@@ -27,25 +27,21 @@ _SINK_OPTIONS = {
 }
 
 
-def kafka_records(tables: StreamTableEnvironment, kafka: KafkaSettings, span: Span, uid: str) -> DataStream:
-    """Rows of value, partition, offset and timestamp. Values stay bytes: a string would mend bad UTF-8."""
+def kafka_records(tables: StreamTableEnvironment, kafka: KafkaSettings, span: Span) -> Table:
+    """Rows of partition, offset, timestamp and value. Values stay bytes: a string would mend bad UTF-8."""
     options = _SOURCE_OPTIONS | {"properties.group.id": kafka.name} | _offset_options("startup", span.starts)
     if span.ends is not None:
         options |= _offset_options("bounded", span.ends)
     schema = (
         Schema.new_builder()
-        .column("value", "BYTES")
         .column_by_metadata("partition", "INT")
         .column_by_metadata("offset", "BIGINT")
         .column_by_metadata("timestamp", "TIMESTAMP_LTZ(3)")
+        .column("value", "BYTES")
         .build()
     )
     tables.create_temporary_table("posts", _table(kafka, kafka.require_topic(), schema, options))
-    records = tables.to_data_stream(tables.from_path("posts"))
-    java_stream: Any = records._j_data_stream
-    [*_, source] = java_stream.getTransformation().getTransitivePredecessors()
-    source.setUid(uid)
-    return records
+    return tables.from_path("posts")
 
 
 def write_topic(

@@ -36,15 +36,17 @@ def _letter_type() -> TypeInformation:
     return Types.TUPLE([Types.LONG(), bytes_type()])
 
 
-def by_key(stream: DataStream) -> KeyedStream:
-    """The letters of a stream of envelopes, keyed in the JVM.
+def by_key(stream: DataStream, value_type: TypeInformation | None = None) -> KeyedStream:
+    """The values of a stream of (key, value) rows, keyed in the JVM. They are letters unless stated.
 
     `key_by` builds the same rows, but in one more Python operator, which every batch would be copied through.
     """
     jvm: Any = get_gateway().jvm
     java_stream: Any = stream._j_data_stream
     key_type = Types.ROW([Types.STRING()]).get_java_type_info()
-    return KeyedStream(java_stream.keyBy(jvm.KeyByKeySelector(), key_type), _letter_type(), stream)
+    return KeyedStream(
+        java_stream.keyBy(jvm.KeyByKeySelector(), key_type), value_type or _letter_type(), stream
+    )
 
 
 def envelopes(output: Output[Any], stamp_ms: int) -> Iterator[Row]:

@@ -17,6 +17,14 @@ def with_uids(stream: DataStream, prefix: str) -> DataStream:
     return stream
 
 
+def with_source_uid(stream: DataStream, uid: str) -> DataStream:
+    """Give this uid to the one source that a stream comes from."""
+    java_stream: Any = stream._j_data_stream
+    [*_, source] = java_stream.getTransformation().getTransitivePredecessors()
+    source.setUid(uid)
+    return stream
+
+
 def name_operators(last: Any, prefix: str) -> None:
     """The same for a Java transformation, such as a sink."""
     seen: Counter[str] = Counter()
