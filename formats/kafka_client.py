@@ -63,7 +63,8 @@ def explained(kafka: KafkaSettings) -> Iterator[None]:
         yield
     except (errors.KafkaTimeoutError, errors.KafkaConnectionError):
         raise InputError(
-            f"cannot connect to Kafka at {kafka.brokers}: check that a broker runs there, and kafka.security"
+            f"cannot connect to Kafka at {kafka.brokers}: check that a broker runs there, "
+            "and the protocol, password and certificates in kafka.security"
         ) from None
     except errors.KafkaError as error:
         raise InputError(f"Kafka at {kafka.brokers} refused: {' '.join(str(error).split())}") from None

@@ -1,5 +1,7 @@
 """Asking the broker which partitions have nothing left to read. It writes nothing, and joins no group."""
 
+import socket
+from itertools import cycle
 from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer
@@ -18,6 +20,7 @@ class TopicWatch:
     def __init__(self, kafka: KafkaSettings) -> None:
         self._topic = kafka.require_topic()
         self._options: dict[str, Any] = client_options(kafka) | {"request_timeout_ms": ANSWER_TIMEOUT_MS}
+        self._brokers = cycle(str(kafka.brokers).split(","))
         self._admin: Any = None
         self._consumer: Any = None
         self._earlier_offsets: dict[int, int] = {}
@@ -27,7 +30,7 @@ class TopicWatch:
         """For each partition, whether it has no post from its offset on. None if the broker cannot say."""
         try:
             return self._drained(offsets)
-        except KafkaError:
+        except (KafkaError, OSError):
             self.close()
             return None
 
@@ -36,8 +39,24 @@ class TopicWatch:
             client.close()
         self._admin = self._consumer = None
 
+    def _connect(self) -> None:
+        # A client whose constructor finds no broker leaks a thread and its sockets, so knock first.
+        host, _, port = next(self._brokers).rpartition(":")
+        socket.create_connection((host.strip("[]"), int(port)), ANSWER_TIMEOUT_MS / 1000).close()
+        self._consumer = KafkaConsumer(
+            isolation_level="read_committed",
+            auto_offset_reset="earliest",
+            enable_auto_commit=False,
+            allow_auto_create_topics=False,
+            fetch_max_wait_ms=0,
+            max_partition_fetch_bytes=_PEEK_BYTES,
+            **self._options,
+        )
+        self._admin = KafkaAdminClient(**self._options)
+
     def _drained(self, offsets: dict[int, int]) -> dict[int, bool]:
-        self._admin = self._admin or KafkaAdminClient(**self._options)
+        if self._admin is None:
+            self._connect()
         [topic] = self._admin.describe_topics([self._topic])
         partitions = [TopicPartition(self._topic, each["partition_index"]) for each in topic["partitions"]]
         # The end includes open transactions, since their posts are still to come.
@@ -54,14 +73,7 @@ class TopicWatch:
 
     def _skip_gap(self, partition: TopicPartition, offset: int) -> int:
         """Not every offset is a post: there are transaction markers, and aborted or deleted records."""
-        self._consumer = consumer = self._consumer or KafkaConsumer(
-            isolation_level="read_committed",
-            auto_offset_reset="earliest",
-            allow_auto_create_topics=False,
-            fetch_max_wait_ms=0,
-            max_partition_fetch_bytes=_PEEK_BYTES,
-            **self._options,
-        )
+        consumer = self._consumer
         consumer.assign([partition])
         consumer.seek(partition, offset)
         if records := consumer.poll(timeout_ms=_PEEK_MS, max_records=1):

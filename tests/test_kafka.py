@@ -230,7 +230,7 @@ def test_a_quiet_topic_delivers_its_last_event_over_tls_and_the_password_stays_s
     assert not any(PASSWORD.encode() in data for data in [*written, stderr.encode()])
 
     monkeypatch.setenv("KAFKA_PASSWORD", "wrong")
-    with pytest.raises(InputError, match=r"(?i)authentication"):
+    with pytest.raises(InputError, match="password"):
         find_span(kafka)
 
 

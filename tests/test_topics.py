@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+import threading
 import time
 from contextlib import closing
 from datetime import UTC, datetime
@@ -98,9 +99,11 @@ def test_the_watch_sees_unread_posts_and_sees_through_transaction_markers(broker
 def test_the_watch_has_no_answer_while_the_broker_is_down(broker):
     with closing(TopicWatch(new_topic(broker, 1))) as watch:
         assert watch.drained({0: 0}) == {0: True}
+        threads = threading.active_count()
         broker.kill()
         try:
             assert [watch.drained({0: 0}), watch.drained({0: 0})] == [None, None]
+            assert threading.active_count() == threads - 2  # its two clients are closed, and none has leaked
         finally:
             broker.start()
         assert any(watch.drained({0: 0}) == {0: True} for _ in range(20))

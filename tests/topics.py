@@ -35,7 +35,9 @@ def read(kafka, topic):
     """The committed records, by partition and offset."""
     partitions = [TopicPartition(topic, n) for n in range(len(describe_topic(kafka, topic)["partitions"]))]
     records = []
-    with closing(KafkaConsumer(**client_options(kafka), isolation_level="read_committed")) as consumer:
+    with closing(
+        KafkaConsumer(**client_options(kafka), isolation_level="read_committed", enable_auto_commit=False)
+    ) as consumer:
         for partition, end in consumer.end_offsets(partitions).items() if partitions else ():
             consumer.assign([partition])
             consumer.seek(partition, 0)
