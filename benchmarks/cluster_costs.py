@@ -1,7 +1,7 @@
 """What a national stream costs on a standalone cluster, in CPU time and bytes: the figures for sizing one.
 
 Simulated cities go through a real broker to one TaskManager with the production settings. They are sent flat
-out, but in batches of about a minute, as on a live stream: every batch rewrites the state of the keys it touches.
+out, but in batches of about a minute, as on a live stream: each rewrites the state of its keys.
 """
 
 import argparse

@@ -68,6 +68,8 @@ spec:
       logger.environments.level = OFF
       logger.kafka.name = org.apache.flink.kafka.shaded.org.apache.kafka
       logger.kafka.level = WARN
+      logger.metrics.name = org.apache.flink.metrics.MetricGroup
+      logger.metrics.level = ERROR
       appender.out.type = Console
       appender.out.name = Out
       appender.out.layout.type = PatternLayout

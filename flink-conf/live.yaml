@@ -1,6 +1,8 @@
 # Flink options of a job that reads Kafka, on top of job.yaml. They travel with the job.
 
 state.backend.type: rocksdb
+# A key's state is megabytes long and is replaced every minute, so compressing it took most of the JVM's time.
+state.backend.rocksdb.compression.per.level: NO_COMPRESSION
 execution.checkpointing.incremental: true
 # A job that is cancelled or has failed can be resumed from its last checkpoint.
 execution.checkpointing.externalized-checkpoint-retention: RETAIN_ON_CANCELLATION

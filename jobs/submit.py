@@ -32,10 +32,8 @@ class Submission:
     def __init__(
         self, cluster: Cluster, settings: RunSettings, flink: Mapping[str, str], status: Status
     ) -> None:
-        self._cluster, self._flink, self._status = cluster, flink, status
+        self._cluster, self._settings, self._flink, self._status = cluster, settings, flink, status
         self._topic = settings.kafka.require_topic()
-        # Flink runs the job's program in another folder, so a relative one is settled here.
-        self._settings = msgspec.structs.replace(settings, output=settings.live_output())
 
     def start(self, savepoint: str | None) -> str:
         """Returns the job's id once the job works."""
@@ -71,11 +69,6 @@ class Submission:
         cluster, job, kafka = self._cluster, self._settings.job, self._settings.kafka
         if resumes and kafka.until_end:
             raise InputError("a job that is resumed cannot be given an end")
-        for file in (kafka.security.ca_file, kafka.security.certificate_file):
-            if file and not Path(file).is_absolute():
-                raise InputError(
-                    f"kafka.security: give the full path of {file}, as the cluster's machines have it"
-                )
         self._status.begin("Checking the cluster and the broker")
         check_cluster(cluster, self._flink)
         others = [each for each in cluster.jobs() if replaced is None or each.id != replaced.id]

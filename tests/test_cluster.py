@@ -18,6 +18,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 from kafka import KafkaAdminClient, KafkaConsumer, TopicPartition
+from kafka.errors import RetriableError
 from quadwatch import api
 from quadwatch.formats.kafka_settings import KafkaSettings
 from quadwatch.jobs.progress import Status
@@ -88,8 +89,11 @@ class Site:
 
     def has_caught_up(self):
         """Flink commits the group's offsets at each checkpoint."""
-        with KafkaAdminClient(bootstrap_servers=self.broker.address) as admin:
-            offsets = admin.list_group_offsets(JOB)[JOB]
+        try:
+            with KafkaAdminClient(bootstrap_servers=self.broker.address) as admin:
+                offsets = admin.list_group_offsets(JOB)[JOB]
+        except RetriableError:  # a broker takes a moment to set up its groups
+            return False
         return sum(each.offset for each in offsets.values()) == self.sent
 
     def committed(self, topic):
