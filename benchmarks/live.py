@@ -32,6 +32,7 @@ CITIES = 80
 """The live load is this many cities side by side, each about as busy as one with a million posts a day."""
 CITY_HOURS = 6
 BIG_EVENT_S = 3600
+BIG_EVENT_DEGREES = 0.03
 BIG_EVENT_WORDS = ["fire", "smoke", "flames", "explosion", "evacuated", "sirens", "firefighters", "burning"]
 
 
@@ -41,7 +42,7 @@ def main() -> None:
     for name, run, defaults in (
         ("throughput", throughput, {"posts": 1_000_000}),
         ("latency", latency, {"rate": 1000, "seconds": 200}),
-        ("big-event", big_event, {"posts": 100_000}),
+        ("big-event", big_event, {"posts": 110_000}),
     ):
         figure = figures.add_parser(name, help=run.__doc__)
         figure.set_defaults(run=run)
@@ -111,18 +112,20 @@ def latency(folder: Path, address: str, rate: int, seconds: int) -> None:
 
 
 def big_event(folder: Path, address: str, posts: int) -> None:
-    """One fire that very many people post about, in an ordinary day."""
+    """One fire that very many people post about, in an ordinary day. Its event cites most of their posts."""
     background = simulate(folder, 20_000, 24)
     witness = background[len(background) // 2]
     start, draw = datetime.fromisoformat(witness["time"]), random.Random(0)
+    # Posts that read alike would be set aside as copies.
+    words = sorted({word for post in background for word in post["text"].split() if word.isalpha()})
     crowd = (
         {
             "id": f"fire-{n}",
             "user": f"witness-{n}",
             "time": (start + timedelta(seconds=n * BIG_EVENT_S / posts)).isoformat(),
-            "lat": draw.gauss(witness["lat"], 0.002),
-            "lon": draw.gauss(witness["lon"], 0.002),
-            "text": f"{' '.join(draw.sample(BIG_EVENT_WORDS, 4))} at the refinery #refineryfire {n}",
+            "lat": draw.gauss(witness["lat"], BIG_EVENT_DEGREES),
+            "lon": draw.gauss(witness["lon"], BIG_EVENT_DEGREES),
+            "text": " ".join(["#refineryfire", *draw.sample(BIG_EVENT_WORDS, 2), *draw.sample(words, 4)]),
         }
         for n in range(posts)
     )
