@@ -11,8 +11,11 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +34,8 @@ PARTITIONS = 4
 CITIES = 80
 """The live load is this many cities side by side, each about as busy as one with a million posts a day."""
 CITY_HOURS = 6
+LEVELS = ("read_committed", "read_uncommitted")
+"""All steps of a run end at one phase of the checkpoints. The second figure plus an interval is the worst."""
 BIG_EVENT_S = 3600
 BIG_EVENT_DEGREES = 0.03
 BIG_EVENT_WORDS = ["fire", "smoke", "flames", "explosion", "evacuated", "sirens", "firefighters", "burning"]
@@ -82,7 +87,6 @@ def latency(folder: Path, address: str, rate: int, seconds: int) -> None:
     settings = RunSettings(kafka=KafkaSettings(address, "posts"))
     ensure_topic(settings.kafka, "posts", PARTITIONS)
     detect = [QUADWATCH, "detect", "--kafka", address, "--topic", "posts", "--state", folder / "state"]
-    delays_s, steps = [], set()
     with subprocess.Popen(detect, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as job:
         try:
             while not any(folder.glob("state/checkpoints/*/chk-*/_metadata")):
@@ -90,25 +94,31 @@ def latency(folder: Path, address: str, rate: int, seconds: int) -> None:
                     sys.exit(job.communicate()[1])
                 time.sleep(0.5)
             paced = [*replay(load, address, "posts"), "--speed", "1", "--shift"]
-            with closing(updates_consumer(address)) as consumer, subprocess.Popen(paced) as producer:
-                while producer.poll() is None:
-                    for records in consumer.poll(timeout_ms=50).values():
-                        now_s = time.time()
-                        ends = [
-                            datetime.fromisoformat(json.loads(each.value)["updated_at"]) for each in records
-                        ]
-                        delays_s += [now_s - end.timestamp() - settings.kafka.lateness_s for end in ends]
-                        steps.update(ends)
+            with subprocess.Popen(paced) as producer, ThreadPoolExecutor() as pool:
+                arrivals = dict(zip(LEVELS, pool.map(partial(watch, address, producer), LEVELS), strict=True))
         finally:
             job.terminate()
             job.communicate()
-    if not delays_s:
-        sys.exit("no update came: give more --seconds")
-    median, p99, most = np.percentile(delays_s, [50, 99, 100])
-    print(
-        f"{rate:,} posts/s, {len(delays_s):,} updates from {len(steps)} steps, checkpoints every "
-        f"{settings.checkpoint_interval_s:g} s: median {median:.1f} s, p99 {p99:.1f} s, at most {most:.1f} s"
-    )
+    print(f"{rate:,} posts/s, checkpoints every {settings.checkpoint_interval_s:g} s")
+    for level, seen in arrivals.items():
+        if not seen:
+            sys.exit("no update came: give more --seconds")
+        delays_s = [seen_s - step_s - settings.kafka.lateness_s for step_s, seen_s in seen]
+        median, p99 = np.percentile(delays_s, [50, 99])
+        print(
+            f"{level}: {len(seen):,} updates of {len(dict(seen))} steps, median {median:.1f} s, p99 {p99:.1f} s"
+        )
+
+
+def watch(address: str, producer: subprocess.Popen[bytes], level: str) -> list[tuple[float, float]]:
+    """For each update, the end of its step and the time at which it came."""
+    seen = []
+    with closing(updates_consumer(address, level)) as consumer:
+        while producer.poll() is None:
+            for record in chain(*consumer.poll(timeout_ms=200).values()):
+                step_end = datetime.fromisoformat(json.loads(record.value)["updated_at"])
+                seen.append((step_end.timestamp(), time.time()))
+    return seen
 
 
 def big_event(folder: Path, address: str, posts: int) -> None:
@@ -169,11 +179,11 @@ def replay(file: Path, address: str, topic: str) -> list[str | Path]:
     return [QUADWATCH, "replay", file, "--kafka", address, "--topic", topic, "--partitions", str(PARTITIONS)]
 
 
-def updates_consumer(address: str) -> KafkaConsumer:
+def updates_consumer(address: str, level: str = "read_committed") -> KafkaConsumer:
     return KafkaConsumer(
         "posts-updates",
         bootstrap_servers=address,
-        isolation_level="read_committed",
+        isolation_level=level,
         auto_offset_reset="earliest",
         consumer_timeout_ms=5000,
     )

@@ -127,7 +127,7 @@ def test_the_watch_has_no_answer_while_the_broker_is_down(broker):
             "security: {protocol: SASL_SSL, username: u, password_env: UNSET}",
             "variable UNSET",
         ),
-        ("detect {flags}", "security: {protocol: SSL, ca_file: no.pem}", "no file no.pem"),
+        ("detect {flags}", "security: {protocol: SSL, ca_file: no.pem}", "there is no file"),
         ("replay nothing.jsonl --kafka {broker} --topic missing", "", "No such file"),
         ("replay settings.yaml {flags} --partitions 3", "", "exists already"),
         ("replay settings.yaml {flags} --speed 0", "", "at least 1"),
