@@ -100,14 +100,15 @@ def latency(folder: Path, address: str, rate: int, seconds: int) -> None:
             job.terminate()
             job.communicate()
     print(f"{rate:,} posts/s, checkpoints every {settings.checkpoint_interval_s:g} s")
+    lateness_s = settings.kafka.lateness_s
     for level, seen in arrivals.items():
         if not seen:
             sys.exit("no update came: give more --seconds")
-        delays_s = [seen_s - step_s - settings.kafka.lateness_s for step_s, seen_s in seen]
+        delays_s = [seen_s - step_s - lateness_s for step_s, seen_s in seen]
         median, p99 = np.percentile(delays_s, [50, 99])
-        print(
-            f"{level}: {len(seen):,} updates of {len(dict(seen))} steps, median {median:.1f} s, p99 {p99:.1f} s"
-        )
+        last_s = [f"{seen_s - step_s - lateness_s:.1f}" for step_s, seen_s in dict(seen).items()]
+        print(f"{level}: {len(seen):,} updates, median {median:.1f} s, p99 {p99:.1f} s")
+        print(f"  the last update of each step: {', '.join(last_s)} s")
 
 
 def watch(address: str, producer: subprocess.Popen[bytes], level: str) -> list[tuple[float, float]]:
