@@ -39,7 +39,8 @@ class TopicWatch:
             client.close()
         self._admin = self._consumer = None
 
-    def _connect(self) -> None:
+    def _connect(self) -> Any:
+        """Makes the consumer, and returns the admin client."""
         # A client whose constructor finds no broker leaks a thread and its sockets, so knock first.
         host, _, port = next(self._brokers).rpartition(":")
         socket.create_connection((host.strip("[]"), int(port)), ANSWER_TIMEOUT_MS / 1000).close()
@@ -52,11 +53,10 @@ class TopicWatch:
             max_partition_fetch_bytes=_PEEK_BYTES,
             **self._options,
         )
-        self._admin = KafkaAdminClient(**self._options)
+        return KafkaAdminClient(**self._options)
 
     def _drained(self, offsets: dict[int, int]) -> dict[int, bool]:
-        if self._admin is None:
-            self._connect()
+        self._admin = self._admin or self._connect()
         [topic] = self._admin.describe_topics([self._topic])
         partitions = [TopicPartition(self._topic, each["partition_index"]) for each in topic["partitions"]]
         # The end includes open transactions, since their posts are still to come.
