@@ -84,7 +84,8 @@ def ensure_topic(kafka: KafkaSettings, topic: str, partitions: int | None = None
     if found := len(describe_topic(kafka, topic)["partitions"]):
         return found
     with explained(kafka), closing(KafkaAdminClient(**client_options(kafka))) as admin:
-        created = admin.create_topics({topic: {"num_partitions": partitions or -1}}, wait_for_metadata=True)
+        wanted = {topic: {"num_partitions": partitions or -1}}
+        created = admin.create_topics(wanted, wait_for_metadata=True)  # pyright: ignore[reportCallIssue]
         return created["topics"][0]["num_partitions"]
 
 

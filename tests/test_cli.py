@@ -80,9 +80,7 @@ def test_a_bad_setting_is_named(quadwatch, text, cause):
     assert cause in refusal(quadwatch("detect empty.jsonl --out run --config settings.yaml"))
 
 
-@pytest.mark.parametrize(
-    "text", ["", "job:\n  # parallelism: 2\n", "\ufeffkafka:\r\n  lateness_s: 3e1\r\n"]
-)
+@pytest.mark.parametrize("text", ["", "job:\n  # parallelism: 2\n", "\ufeffkafka:\r\n  lateness_s: 3e1\r\n"])
 def test_what_a_settings_file_leaves_out_keeps_its_default(tmp_path, text):
     (tmp_path / "settings.yaml").write_bytes(text.encode())
     assert read_settings(tmp_path / "settings.yaml", RunSettings) == RunSettings()
