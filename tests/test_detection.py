@@ -155,6 +155,12 @@ def test_a_power_cut_does_not_join_a_fire_through_a_minor_word(minute):
     ]
 
 
+def test_a_word_that_a_power_cut_makes_common_is_no_second_event():
+    cut = group("cut", [*POWER_CUT * 5, "blackout citywide"], NOON, 50, spread_km=6, every_minutes=0.2)
+    aside = group("aside", ["citywide"], NOON + 11, 20, spread_km=9, every_minutes=0.2)
+    assert len(detect(everyday(spread_km=60) + cut + aside)) == 1
+
+
 def test_a_power_cut_is_found_when_it_covers_the_whole_stream():
     cut = group("cut", POWER_CUT, NOON, 300, spread_km=10, every_minutes=0.2)
     [event] = detect(everyday() + cut)

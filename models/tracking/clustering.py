@@ -20,8 +20,8 @@ SAME_SUBJECT_KM = 2.0
 WEATHER_KM = 40.0
 """Reports of weather this near to each other are of one storm. Nothing reaches further."""
 SUBJECT_TERMS = 2
-WIDE_SUBJECT_TERMS = 6
-CONTINUING_SHARE = 0.4
+WIDE_SUBJECT_TERMS = 10
+CONTINUING_SHARE = 0.3
 """A cluster continues an event if this share of its posts has one of the event's heaviest terms."""
 
 
@@ -92,13 +92,22 @@ class Clustering:
             cluster = reduce(self.merge, on_subject)
         elif holders := [each for each in near if each.reach_km and 2 * held[each] >= len(members)]:
             cluster = holders[0]
-        elif 2 * held.total() < len(members):
-            cluster = self._found(candidate)
-        else:
+        elif 2 * held.total() >= len(members):
             return  # several events explain it: a word such as "forum", on a day with many
+        else:
+            cluster = self._wide_event_behind(candidate) or self._found(candidate)
         for member in members:
             self._add(cluster, member, candidate)
         cluster.note(candidate.member, link)
+
+    def _wide_event_behind(self, candidate: Candidate) -> Cluster | None:
+        """A wide event makes lesser words burst too, as "everywhere" does in a power cut."""
+        link = candidate.links[0]
+        for cluster in self.clusters.values():
+            has_term = cluster.reported and cluster.share_with(link.term) >= WIDE_TERM_SHARE
+            if has_term and cluster.is_wide() and cluster.is_within(candidate.member.point, link.radius_km):
+                return cluster
+        return None
 
     def _found(self, candidate: Candidate) -> Cluster:
         # A post can found two clusters: one for its burst, and one for its spot.
