@@ -11,7 +11,7 @@ from ..formats.kafka_client import find_span
 from ..models.settings import STAGE_NAMES
 from ..operators.batch import spool_batches
 from ..operators.clock import RunClock, timed_part_type, with_stream_time
-from ..operators.gather import gather
+from ..operators.gather import gather, ticks
 from ..operators.kafka import kafka_records, write_topic
 from ..operators.parse import Parse
 from ..operators.records import NOTES, PROGRESS, by_key, bytes_type, envelope_type, envelopes, json_lines
@@ -41,6 +41,8 @@ def build_live_job(env: StreamExecutionEnvironment, settings: RunSettings) -> No
 
     chunks = gather(tables, kafka_records(tables, kafka, span))
     chunks = with_uids(with_source_uid(chunks, source_uid(settings, kafka.require_topic())), "gather")
+    if not kafka.until_end:
+        chunks = chunks.union(with_uids(ticks(tables), "ticks"))
     clock = RunClock(settings.clock(span.starts, span.ends), kafka)
     parts = (
         by_key(chunks, bytes_type())

@@ -22,8 +22,7 @@ from .metrics import StageMetrics
 from .records import bytes_type, notes
 
 _END_OF_INPUT_MS = 2**63 - 1
-_TICK_MS = 500
-_BACKLOG_TICKS = 3
+_BACKLOG_TICKS = 4
 """A backlog is over after this many ticks with no full chunk."""
 
 
@@ -52,45 +51,33 @@ class RunClock(KeyedProcessFunction):
         self._asker.shutdown(wait=False)
 
     def process_element(self, value: bytes, ctx: KeyedProcessFunction.Context) -> Any:
-        if self._state.value() is None:
-            # From here on both timers are part of the state, and each sets itself again.
-            ctx.timer_service().register_event_time_timer(_END_OF_INPUT_MS)
-            _set_tick(ctx)
         state = self._load()
-        yield from self._restore_watermark(state)
+        if self._is_first:
+            self._is_first = False
+            ctx.timer_service().register_event_time_timer(_END_OF_INPUT_MS)
+            if state.released_ms:  # Flink forgets watermarks in a restore
+                yield from _parts(Release(state.released_ms, state.released_ms, []))
         with self._metrics.timed():
             records = unpack(value)
+            self._calm_ticks = 0 if len(records) == CHUNK_RECORDS else self._calm_ticks + (not records)
             output = self._clock.take(state, self._shelf, records)
-            release = self._clock.release(state, self._shelf, only_full=True)
-        if len(records) == CHUNK_RECORDS:
-            self._calm_ticks = 0
+            if not records:
+                self._listen(state)
+            release = self._clock.release(state, self._shelf, only_full=self._calm_ticks < _BACKLOG_TICKS)
         self._state.update(encode(state))
         self._metrics.count(output)
         yield from notes("clock", output)
-        yield from _parts(release)
+        if release:
+            yield from _parts(release)
 
     def on_timer(self, timestamp: int, ctx: Any) -> Any:
-        """A tick, or the end of the input. Each releases one batch, so that they do not pile up."""
+        """The input has ended. One batch for each timer, so that they do not pile up in memory."""
         state = self._load()
-        yield from self._restore_watermark(state)
-        if timestamp == _END_OF_INPUT_MS:
-            self._clock.finish(state)
-            if release := self._clock.release(state, self._shelf, only_full=False):
-                ctx.timer_service().register_event_time_timer(_END_OF_INPUT_MS)
-        else:
-            self._calm_ticks += 1
-            if not self._kafka.until_end:
-                self._listen(state)
-            release = self._clock.release(state, self._shelf, only_full=self._calm_ticks < _BACKLOG_TICKS)
-            _set_tick(ctx)
-        self._state.update(encode(state))
-        yield from _parts(release)
-
-    def _restore_watermark(self, state: ClockState) -> Iterator[tuple[Row, int]]:
-        """Flink forgets watermarks in a restore."""
-        if self._is_first and state.released_ms:
-            yield from _parts(Release(state.released_ms, state.released_ms, []))
-        self._is_first = False
+        self._clock.finish(state)
+        if release := self._clock.release(state, self._shelf, only_full=False):
+            self._state.update(encode(state))
+            ctx.timer_service().register_event_time_timer(_END_OF_INPUT_MS)
+            yield from _parts(release)
 
     def _load(self) -> ClockState:
         stored = self._state.value()
@@ -130,14 +117,8 @@ def _part_type() -> TypeInformation:
     return Types.ROW([Types.STRING(), Types.OBJECT_ARRAY(bytes_type())])
 
 
-def _set_tick(ctx: Any) -> None:
-    ctx.timer_service().register_processing_time_timer(time.time_ns() // 1_000_000 + _TICK_MS)
-
-
-def _parts(release: Release | None) -> Iterator[tuple[Row, int]]:
+def _parts(release: Release) -> Iterator[tuple[Row, int]]:
     """The last part, which may be empty, takes the watermark to the end of the batch."""
-    if release is None:
-        return
     *earlier, last = (Row(*part) for part in label_parts(release.stamp_ms, release.lines))
     yield from ((part, release.stamp_ms) for part in earlier)
     yield last, release.until_ms + 1

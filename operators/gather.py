@@ -30,8 +30,7 @@ def gather(tables: StreamTableEnvironment, records: Table) -> DataStream:
     """Rows of partition, offset, timestamp and value become rows of one fixed key and a chunk."""
     pack: Any = udf(_pack, result_type=DataTypes.BYTES(), func_type="pandas", deterministic=False)
     packed = records.select(pack(*map(col, records.get_resolved_schema().get_column_names())).alias("chunk"))
-    chunks = packed.where(col("chunk").is_not_null).select(lit("posts").alias("key"), col("chunk"))
-    stream = tables.to_append_stream(chunks, Types.ROW([Types.STRING(), bytes_type()]))
+    stream = _under_one_key(tables, packed.where(col("chunk").is_not_null))
     java_stream: Any = stream._j_data_stream
     for transformation in java_stream.getTransformation().getTransitivePredecessors():
         if "PythonCalc" in transformation.getName():
@@ -42,7 +41,26 @@ def gather(tables: StreamTableEnvironment, records: Table) -> DataStream:
     return stream
 
 
+def ticks(tables: StreamTableEnvironment) -> DataStream:
+    """Empty chunks without end, by which the clock notices quiet.
+
+    A processing-time timer that sets itself again is no substitute: it can fail to come back after a restore.
+    """
+    tables.execute_sql(
+        "CREATE TEMPORARY TABLE ticks (tick BOOLEAN) WITH "
+        f"('connector' = 'datagen', 'rows-per-second' = '{1000 // CHUNK_MS}', 'scan.parallelism' = '1')"
+    )
+    return _under_one_key(tables, tables.sql_query("SELECT CAST(x'' AS BYTES) AS chunk FROM ticks"))
+
+
+def _under_one_key(tables: StreamTableEnvironment, chunks: Table) -> DataStream:
+    keyed = chunks.select(lit("posts").alias("key"), col("chunk"))
+    return tables.to_append_stream(keyed, Types.ROW([Types.STRING(), bytes_type()]))
+
+
 def unpack(chunk: bytes) -> list[Record]:
+    if not chunk:
+        return []
     partitions, offsets, timestamps_ms, values = decode(chunk, _Columns)
     columns = (
         partitions.tolist(),
