@@ -91,6 +91,7 @@ class Cluster:
             time.sleep(POLL_S)
         if "location" not in outcome:
             raise failure(f"{job.name} could not be stopped", outcome["failure-cause"]["stack-trace"])
+        time.sleep(_STALE_S)  # or `last_saved` could still name the checkpoint before it
         return outcome["location"]
 
     def cancel(self, job_id: str) -> None:
