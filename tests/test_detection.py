@@ -169,6 +169,12 @@ def test_a_power_cut_is_found_when_it_covers_the_whole_stream():
     assert minute_of(event["detected_at"]) <= NOON + 10
 
 
+def test_an_event_that_fills_the_stream_for_hours_does_not_become_its_own_baseline():
+    cut = group("cut", POWER_CUT, 120, 6000, spread_km=10, every_minutes=0.05)
+    [event] = holding(detect(everyday(200, 2, spread_km=60) + cut), cut[-1000:])
+    assert len(ids(cut[-1000:]) & set(event["post_ids"])) > 950
+
+
 def test_news_that_trends_everywhere_is_no_event():
     texts = ["the minister resigned #cabinetgate", "#cabinetgate on the news now", "so much for #cabinetgate"]
     assert detect(everyday(20_000) + group("news", texts, NOON, 200, spread_km=10, every_minutes=0.3)) == []

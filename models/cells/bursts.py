@@ -28,6 +28,8 @@ CROWD_POSTS = 1024
 CROWD_SAMPLE = 128
 MIN_RISE = 1.5
 """A term is looked at only if its recent share of posts is this many times its past share."""
+MAX_USUAL_SHARE = 0.25
+"""However long a burst fills the stream, its term is never taken to be more usual than this."""
 MIN_AUTHORS = 4
 MAX_SAMENESS = 0.4
 MAX_OUTSIDE = 0.4
@@ -76,7 +78,7 @@ def find_bursts(window: Window) -> np.ndarray:
             continue
         crowd[0] = -1
         for t in range(bounds[i], bounds[i + 1]):
-            if not _is_rising(post, terms[t]):
+            if not (_is_rising(post, terms[t]) or _was_bursting(window, i, t)):
                 continue
             burst = _steepest_burst(window, i, t, uses)
             if burst.surprise < MIN_BURST_SURPRISE:
@@ -127,6 +129,19 @@ def _is_rising(post: Any, term: Any) -> bool:
 
 
 @compiled
+def _was_bursting(window: Window, i: int, t: int) -> bool:
+    """Whether one of the term's last few uses was in a burst. A bot's or a copy's never is."""
+    use: Any = t
+    for _ in range(MIN_AUTHORS):
+        use = window.previous_use[use]
+        if use < 0 or window.owner[use] < window.oldest[i]:
+            return False
+        if window.terms[use]["burst_km"] > 0:
+            return True
+    return False
+
+
+@compiled
 def _steepest_burst(window: Window, i: int, t: int, uses: np.ndarray) -> Burst:
     """Fill `uses` with the term's latest uses by other authors, and find how many of them make the burst."""
     posts, terms, _, _, oldest, owner, previous_use = window
@@ -144,8 +159,8 @@ def _steepest_burst(window: Window, i: int, t: int, uses: np.ndarray) -> Burst:
             past_uses, past_posts = terms[use]["uses"] + 1.0, other["region_posts"] + 1.0
             if terms[use]["burst_km"] > 0:
                 # The burst began earlier still, and must not become its own baseline.
-                past_uses = max(past_uses - terms[use]["recent_uses"], 1.0)
                 past_posts = max(past_posts - other["region_recent_posts"], 1.0)
+                past_uses = max(min(past_uses - terms[use]["recent_uses"], MAX_USUAL_SHARE * past_posts), 1.0)
             faded = other["region_posts"] * fade(posts[i]["number"] - other["number"], RARITY_POSTS)
             since = max(posts[i]["region_posts"] - faded, others)
             if others + 1 >= MIN_AUTHORS and others * past_posts > MIN_RISE * past_uses * since:
