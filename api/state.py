@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..formats.errors import InputError
 from ..formats.times import parse_time_ms
 from ..jobs.saved_state import SavedState
+from ..models.errors import InputError
 
 
 class State:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from .errors import InputError
+from ..models.errors import InputError
 
 
 def check_folder(out: Path, names: Sequence[str], overwrite: bool) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 from kafka import KafkaAdminClient, KafkaConsumer, errors
 from kafka.structs import TopicPartition
 
-from .errors import InputError
+from ..models.errors import InputError
 from .kafka_settings import KafkaSettings
 from .times import parse_time_ms
 

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
-from ..models.settings import Section
-from .errors import InputError
+from ..models.errors import InputError
+from ..models.section import Section
 from .times import parse_time_ms
 
 Name = Annotated[str, Meta(pattern=r"^[A-Za-z0-9._-]{1,200}\Z")]

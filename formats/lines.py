@@ -8,7 +8,7 @@ from functools import partial
 from io import BufferedReader
 from pathlib import Path
 
-from .errors import InputError
+from ..models.errors import InputError
 
 MAX_LINE_BYTES = 1 << 20
 """A longer line is cut to one byte more than this, so that its reader can tell."""

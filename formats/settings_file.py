@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import msgspec
 import yaml
 
-from .errors import InputError
+from ..models.errors import InputError
 
 Kind = TypeVar("Kind", bound=msgspec.Struct)
 

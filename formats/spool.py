@@ -16,9 +16,9 @@ from typing import IO
 
 import numpy as np
 
+from ..models.errors import InputError
 from ..models.post import Rejection
 from .batches import cut_batches
-from .errors import InputError
 from .lines import read_lines
 from .posts import RejectedLine, parse_line, peek_time_ms
 

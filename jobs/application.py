@@ -3,8 +3,8 @@
 import argparse
 import time
 
-from ..formats.errors import InputError
 from ..models.codec import STATE_VERSION
+from ..models.errors import InputError
 from ..models.text.table import ensure_table
 from .client import environment
 from .cluster import SOURCE_UID_PARAMETER, STATE_VERSION_PARAMETER

@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from ..formats.errors import JobError
+from ..models.errors import JobError
 from .jars import ensure_jars
 from .java import QUICK_JVM_OPTIONS, find_java
 from .processes import LOOPBACK, free_port, kill_group, start_group

@@ -10,8 +10,18 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from ..formats.errors import InputError, JobError
-from . import cluster_commands, state_command
+from ..models.errors import InputError, JobError
+from . import (
+    alerts_command,
+    cluster_commands,
+    convert_command,
+    export_command,
+    fit_command,
+    groups_command,
+    photos_command,
+    serve_command,
+    state_command,
+)
 from .options import add_run_flags, add_topic_flags, kafka_flags, run_settings
 
 
@@ -109,6 +119,13 @@ def _parser() -> argparse.ArgumentParser:
     evaluate.add_argument("--list", action="store_true", help="also list each mistake")
     evaluate.add_argument("--json", action="store_true", help="print JSON")
 
+    convert_command.add_commands(add)
+    fit_command.add_commands(add)
+    groups_command.add_commands(add)
+    photos_command.add_commands(add)
+    serve_command.add_commands(add)
+    export_command.add_commands(add)
+    alerts_command.add_commands(add)
     cluster_commands.add_commands(add)
     state_command.add_commands(add)
     add("setup", _setup, "check Java, download the language model and compile the detection code")

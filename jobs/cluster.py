@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from ..formats.errors import InputError, JobError
+from ..models.errors import InputError, JobError
 from .processes import failure
 
 POLL_S = 0.5

@@ -6,8 +6,8 @@ import subprocess
 from collections.abc import Callable
 from functools import partial
 
-from ..formats.errors import InputError, JobError
 from ..models.cache import cache_folder
+from ..models.errors import InputError, JobError
 from ..models.text.table import table_path
 from .cluster import Cluster
 from .jars import Profile, find_maven, jar_folder

@@ -9,7 +9,7 @@ from typing import IO
 
 import msgspec
 
-from ..formats.errors import JobError
+from ..models.errors import JobError
 from .flink_options import FLINK_CONF, job_options, read_options
 from .java import QUICK_JVM_OPTIONS
 from .processes import flink_environment, keep_log, kill_group, root_cause

@@ -6,10 +6,10 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 
-from ..formats.errors import InputError
 from ..formats.lines import MAX_LINE_BYTES, read_lines
 from ..formats.posts import parse_line
 from ..formats.times import parse_time_ms
+from ..models.errors import InputError
 from ..models.post import Post
 from ..models.scoring import Known, Report, Revision, Sighting, score
 

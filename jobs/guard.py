@@ -10,8 +10,8 @@ from typing import Any
 
 import msgspec
 
-from ..formats.errors import InputError
 from ..formats.savepoint import read_savepoint
+from ..models.errors import InputError
 from ..models.settings import Settings
 
 _PREFIX = "posts "

@@ -11,8 +11,8 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Literal
 
-from ..formats.errors import InputError
 from ..models.cache import cache_folder
+from ..models.errors import InputError
 from .java import find_java
 
 Profile = Literal["connector", "broker"]

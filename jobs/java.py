@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from ..formats.errors import InputError
+from ..models.errors import InputError
 
 JAVA_VERSION = 17
 QUICK_JVM_OPTIONS = (

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import yaml
 
-from ..formats.errors import InputError, JobError
+from ..models.errors import InputError, JobError
 from .cluster import POLL_S, Cluster
 from .flink_options import FLINK_CONF
 from .java import QUICK_JVM_OPTIONS, find_java

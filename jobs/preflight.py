@@ -1,8 +1,8 @@
 """What a job needs of Kafka, checked first: Flink would retry for minutes, and bury the cause in a log."""
 
-from ..formats.errors import InputError
 from ..formats.kafka_client import ensure_topic, find_span, read_secret
 from ..formats.kafka_settings import VARIABLE_REFERENCE
+from ..models.errors import InputError
 from .jars import ensure_jars
 from .settings import RunSettings
 

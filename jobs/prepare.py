@@ -1,6 +1,6 @@
 """What has to be on disk before the first run: the token table, and the compiled kernels."""
 
-from ..formats.errors import InputError
+from ..models.errors import InputError
 from .progress import Status
 
 

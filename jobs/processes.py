@@ -12,7 +12,7 @@ from collections.abc import Mapping, Sequence
 from importlib.metadata import distribution
 from pathlib import Path
 
-from ..formats.errors import InputError, JobError
+from ..models.errors import InputError, JobError
 
 LOOPBACK = "127.0.0.1"
 FLINK_HOME = Path(str(distribution("apache-flink").locate_file("pyflink")))

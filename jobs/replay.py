@@ -15,11 +15,11 @@ import msgspec
 from kafka import KafkaProducer
 from kafka.errors import MessageSizeTooLargeError
 
-from ..formats.errors import InputError
 from ..formats.kafka_client import client_options, ensure_topic, explained
 from ..formats.kafka_settings import KafkaSettings
 from ..formats.lines import read_lines
 from ..formats.posts import peek_time_ms
+from ..models.errors import InputError
 from .progress import Status
 
 TimedLine = tuple[int | None, bytes]

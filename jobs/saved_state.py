@@ -10,7 +10,6 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from ..formats.errors import InputError
 from ..formats.events import fold_updates
 from ..formats.savepoint import KeyedValues, read_keyed_state, read_savepoint, reading
 from ..formats.tables import Table, columns_of
@@ -20,6 +19,7 @@ from ..models.cells.stage import Cells, TileState
 from ..models.codec import StateVersionError, encode
 from ..models.context.outlook import Outlook, ShortHistoryError, as_time, last_post_ms, outlook
 from ..models.context.stage import PULSE, Context, RegionState
+from ..models.errors import InputError
 from ..models.event import Update
 from ..models.memory import Memory
 from ..models.space import enclosing_quadkey, to_grid

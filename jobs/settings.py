@@ -7,7 +7,9 @@ from msgspec import Meta
 
 from ..formats.clock import Clock
 from ..formats.kafka_settings import KafkaSettings, Name
-from ..models.settings import Section, Settings
+from ..formats.readers.settings import InputSettings
+from ..models.section import Section
+from ..models.settings import Settings
 
 
 class JobSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -42,6 +44,7 @@ class OutputSettings(Section, frozen=True):
 class RunSettings(Settings, frozen=True):
     """Everything that a settings file can hold."""
 
+    input: InputSettings = InputSettings()
     job: JobSettings = JobSettings()
     kafka: KafkaSettings = KafkaSettings()
     output: OutputSettings = OutputSettings()

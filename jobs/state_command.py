@@ -6,9 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..formats.errors import InputError
 from ..formats.folders import check_folder, files_aside
 from ..formats.times import parse_time_ms
+from ..models.errors import InputError
 
 if TYPE_CHECKING:
     from ..formats.tables import Row, Table

@@ -4,9 +4,9 @@ import fcntl
 from pathlib import Path
 from typing import Self
 
-from ..formats.errors import InputError
 from ..formats.kafka_client import describe_topic
 from ..formats.kafka_settings import KafkaSettings
+from ..models.errors import InputError
 
 
 class StateFolder:

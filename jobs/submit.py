@@ -8,8 +8,8 @@ from pathlib import Path
 
 import msgspec
 
-from ..formats.errors import InputError, JobError
 from ..models.codec import STATE_VERSION
+from ..models.errors import InputError, JobError
 from .cluster import SOURCE_UID_PARAMETER, STATE_VERSION_PARAMETER, Cluster, Job
 from .guard import check_change, check_savepoint, source_uid
 from .java import QUICK_JVM_OPTIONS, find_java

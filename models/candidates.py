@@ -4,6 +4,7 @@ import msgspec
 import numpy as np
 
 from .batch import Batch
+from .event import Check
 
 LOCAL, WIDE, FOLLOW_UP = range(3)
 """Kinds of link: two authors at one spot; a term bursting over an area; an author who posts again."""
@@ -24,11 +25,21 @@ LINK = np.dtype(
 )
 
 
+class Finding(msgspec.Struct):
+    """A group of posts that a method has already judged to be an event. `posts` index into the batch."""
+
+    step_ms: int
+    posts: list[int]
+    confidence: float
+    evidence: dict[str, Check]
+
+
 class Candidates(msgspec.Struct):
     """A candidate is a new post with its links to earlier ones. Links index into `batch`."""
 
     batch: Batch
     links: np.ndarray
+    findings: list[Finding] = []
 
     @staticmethod
     def of(window: Batch, links: np.ndarray) -> "Candidates":
@@ -36,3 +47,11 @@ class Candidates(msgspec.Struct):
         named, indices = np.unique(np.concatenate([links["post"], links["earlier"]]), return_inverse=True)
         links["post"], links["earlier"] = np.split(indices, 2)
         return Candidates(window.take(named), links)
+
+    @staticmethod
+    def found(window: Batch, findings: list[Finding]) -> "Candidates":
+        """The same, from findings."""
+        named = np.unique(np.concatenate([finding.posts for finding in findings]))
+        for finding in findings:
+            finding.posts = np.searchsorted(named, finding.posts).tolist()
+        return Candidates(window.take(named), np.empty(0, LINK), findings)

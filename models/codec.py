@@ -24,12 +24,22 @@ def encode(value: object) -> bytearray:
 
 
 def decode(data: bytes | bytearray, kind: type[Value]) -> Value:
-    """The inverse of `encode`. It builds only the declared types, and runs no code from the data."""
+    """The inverse of `encode`."""
     if data[0] != STATE_VERSION:
         raise StateVersionError(
             f"the state has format version {data[0]}, and this release reads version {STATE_VERSION}"
         )
-    return _decoder(kind).decode(memoryview(data)[1:])
+    return unpack(memoryview(data)[1:], kind)
+
+
+def pack(value: object) -> bytes:
+    """The value alone, for a container that states a version of its own."""
+    return _ENCODER.encode(value)
+
+
+def unpack(data: bytes | memoryview, kind: type[Value]) -> Value:
+    """It builds only the declared types, and runs no code from the data."""
+    return _decoder(kind).decode(data)
 
 
 def _pack_array(array: np.ndarray) -> tuple[object, tuple[int, ...], memoryview]:

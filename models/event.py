@@ -27,6 +27,16 @@ class CitedPost(msgspec.Struct, omit_defaults=True):
     images: tuple[str, ...] = ()
 
 
+class Photo(msgspec.Struct):
+    """One of an event's photos. It is a verified witness only if a trained witness model says so."""
+
+    url: str
+    post_id: str
+    time: str
+    score: float
+    verified: bool
+
+
 class Update(msgspec.Struct, kw_only=True):
     """One revision of an event. It lists only the posts that earlier revisions did not."""
 
@@ -39,6 +49,10 @@ class Update(msgspec.Struct, kw_only=True):
     title: str
     keywords: list[str]
     category: str
+    private: bool = False
+    """A private occasion, such as a wedding, whose text has been withheld."""
+    unconfirmed: bool = False
+    """Only a trusted account speaks of it so far."""
     confidence: float
     scale: Literal["low", "high"]
     start: str
@@ -54,6 +68,6 @@ class Update(msgspec.Struct, kw_only=True):
     authors: int
     evidence: dict[str, Check]
     samples: list[CitedPost]
-    witnesses: list[str]
+    witnesses: list[Photo]
     added_post_ids: list[str]
     added_posts: list[CitedPost]

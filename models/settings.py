@@ -1,19 +1,17 @@
 """The detection settings that a user may change. One set of defaults serves every stream."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta
+
+from .photos.settings import PhotoSettings
+from .power_law.settings import PowerLawSettings
+from .privacy_settings import PrivacySettings
+from .section import Hours, Latitude, Longitude, Probability, Section
 
 STAGE_NAMES = ("context", "cells", "track")
 
-Latitude = Annotated[float, Meta(ge=-90, le=90)]
-Longitude = Annotated[float, Meta(ge=-180, le=180)]
-Probability = Annotated[float, Meta(gt=0, lt=1)]
-Hours = Annotated[float, Meta(ge=0.1, le=168)]
-
-
-class Section(Struct, frozen=True, forbid_unknown_fields=True):
-    """A group of settings. A misspelt name is an error."""
+Method = Literal["default", "convtree", "semconvtree", "power-law", "power-law-images"]
 
 
 class Region(Section, frozen=True):
@@ -49,9 +47,15 @@ class EventSettings(Section, frozen=True):
 class Settings(Section, frozen=True):
     """Everything that decides what is detected."""
 
+    method: Method = "default"
+    model: str | None = None
+    """A folder that `fit`, `train` or `photos witness train` wrote."""
     regions: Annotated[tuple[Region, ...], Meta(min_length=1)] = (Region("world", -90, -180, 90, 180),)
     cells: CellSettings = CellSettings()
     events: EventSettings = EventSettings()
+    power_law: PowerLawSettings = PowerLawSettings()
+    photos: PhotoSettings = PhotoSettings()
+    privacy: PrivacySettings = PrivacySettings()
 
     def __post_init__(self) -> None:
         if len({region.name for region in self.regions}) < len(self.regions):

@@ -10,13 +10,13 @@ import time
 from contextlib import contextmanager
 from unittest.mock import patch
 
-from quadwatch.formats.errors import InputError
 from quadwatch.formats.kafka_settings import KafkaSettings
 from quadwatch.jobs import cli
 from quadwatch.jobs.progress import Status
 from quadwatch.jobs.replay import replay
 from quadwatch.jobs.saved_state import SavedState
 from quadwatch.jobs.state_folder import StateFolder
+from quadwatch.models.errors import InputError
 
 PATIENCE_S = 600
 POLL_S = 0.25

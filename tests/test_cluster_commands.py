@@ -4,9 +4,9 @@ import re
 import socket
 
 import pytest
-from quadwatch.formats.errors import InputError
 from quadwatch.jobs.cli import main
 from quadwatch.jobs.guard import check_change, source_uid
+from quadwatch.models.errors import InputError
 from quadwatch.models.settings import CellSettings, EventSettings, Region, Settings
 
 SAVED = source_uid(Settings(), "posts")

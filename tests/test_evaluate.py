@@ -4,9 +4,9 @@ import json
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from quadwatch.formats.errors import InputError
 from quadwatch.jobs.evaluate import evaluate
 from quadwatch.jobs.simulate import write_city
+from quadwatch.models.errors import InputError
 from quadwatch.models.scoring import MINUTE_MS, Known, Revision, Sighting, score
 from quadwatch.models.simulation import City
 

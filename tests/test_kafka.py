@@ -15,12 +15,12 @@ import msgspec
 import psutil
 import pytest
 from quadwatch import api
-from quadwatch.formats.errors import InputError
 from quadwatch.formats.kafka_client import find_span
 from quadwatch.formats.kafka_settings import Security
 from quadwatch.formats.notes import read_sink
 from quadwatch.jobs.broker import local_broker
 from quadwatch.jobs.java import find_java
+from quadwatch.models.errors import InputError
 from topics import new_topic, read, send
 
 QUADWATCH = Path(sys.executable).with_name("quadwatch")

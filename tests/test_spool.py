@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from quadwatch.formats import spool as spool_module
 from quadwatch.formats.batches import cut_batches
-from quadwatch.formats.errors import InputError
 from quadwatch.formats.lines import MAX_LINE_BYTES, read_lines
 from quadwatch.formats.spool import PART_DIGITS, STAMP_DIGITS, split_spool_line, write_spool
+from quadwatch.models.errors import InputError
 from quadwatch.models.stage import STEP_MS, step_end_ms
 
 

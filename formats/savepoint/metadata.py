@@ -4,7 +4,7 @@ import mmap
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from ..errors import InputError
+from ...models.errors import InputError
 from .stream import Stream, UnsupportedError, reading
 
 METADATA_FILE = "_metadata"

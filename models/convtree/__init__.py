@@ -1,0 +1,1 @@
+"""ConvTree and SemConvTree: adaptive grids, their baselines and the semantic threshold."""

@@ -1,0 +1,7 @@
+"""The settings for photos."""
+
+from ..section import Section
+
+
+class PhotoSettings(Section, frozen=True):
+    """The settings for photos."""

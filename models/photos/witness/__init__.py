@@ -1,0 +1,1 @@
+"""Telling photos that were taken on the ground from the rest."""

@@ -1,0 +1,1 @@
+"""The power-law detector of Han, Karunasekera and Leckie."""

@@ -1,0 +1,1 @@
+"""Topics, and the ensemble that ranks posts by them."""
