@@ -1,8 +1,11 @@
 """What Quadwatch reports: the revisions of an event."""
 
+import math
 from typing import Literal
 
 import msgspec
+from msgspec import UNSET, UnsetType
+from msgspec.structs import replace
 
 EVENT_FORMAT_VERSION = 1
 
@@ -37,8 +40,23 @@ class Photo(msgspec.Struct):
     verified: bool
 
 
+class PhotoResult(msgspec.Struct):
+    """What an event's photos add to its text. Each result replaces the last one whole."""
+
+    number: int
+    """Counts the event's results, from 1."""
+    log_odds: float
+    """Added to the log-odds of the text's confidence."""
+    checks: list[str]
+    """The names in `evidence` that come from the photos."""
+
+
 class Update(msgspec.Struct, kw_only=True):
-    """One revision of an event. It lists only the posts that earlier revisions did not."""
+    """One revision of an event. It lists only the posts that earlier revisions did not.
+
+    A photo update repeats a revision, with no added posts and with `photos`. Another job writes it, so it
+    can follow later revisions, and those know nothing of it: `formats.events.EventFold` joins the two.
+    """
 
     format_version: int = EVENT_FORMAT_VERSION
     id: str
@@ -71,3 +89,28 @@ class Update(msgspec.Struct, kw_only=True):
     witnesses: list[Photo]
     added_post_ids: list[str]
     added_posts: list[CitedPost]
+    photos: PhotoResult | UnsetType = UNSET
+
+    @property
+    def is_photo_update(self) -> bool:
+        return self.photos is not UNSET
+
+    @property
+    def rank(self) -> tuple[int, int]:
+        """Orders one event's updates, and tells each from the others."""
+        return self.revision, 0 if self.photos is UNSET else self.photos.number
+
+    def with_photos(
+        self, result: PhotoResult, evidence: dict[str, Check], witnesses: list[Photo]
+    ) -> "Update":
+        """The photo update that repeats this revision. `evidence` holds the checks that `result` names."""
+        weight = self.confidence * math.exp(result.log_odds)
+        return replace(
+            self,
+            confidence=round(weight / (weight + 1 - self.confidence), 3),
+            evidence=self.evidence | {name: evidence[name] for name in result.checks},
+            witnesses=witnesses,
+            added_post_ids=[],
+            added_posts=[],
+            photos=result,
+        )
