@@ -9,9 +9,16 @@ from .power_law.settings import PowerLawSettings
 from .privacy_settings import PrivacySettings
 from .section import Hours, Latitude, Longitude, Probability, Section
 
-STAGE_NAMES = ("context", "cells", "track")
-
 Method = Literal["default", "convtree", "semconvtree", "power-law", "power-law-images"]
+
+METHOD_STAGES: dict[Method, tuple[str, ...]] = {
+    "default": ("context", "cells", "track"),
+    "convtree": ("context", "grids", "track"),
+    "semconvtree": ("context", "grids", "track"),
+    "power-law": ("context", "verify", "track"),
+    "power-law-images": ("context", "verify", "gate", "track"),
+}
+STAGE_NAMES = METHOD_STAGES["default"]
 
 
 class Region(Section, frozen=True):
@@ -56,6 +63,10 @@ class Settings(Section, frozen=True):
     power_law: PowerLawSettings = PowerLawSettings()
     photos: PhotoSettings = PhotoSettings()
     privacy: PrivacySettings = PrivacySettings()
+
+    @property
+    def stage_names(self) -> tuple[str, ...]:
+        return METHOD_STAGES[self.method]
 
     def __post_init__(self) -> None:
         if len({region.name for region in self.regions}) < len(self.regions):

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import msgspec
 import numpy as np
 
-from ..candidates import WIDE
+from ..candidates import WIDE, Finding
 from ..event import Check
 from ..space import to_grid
 from ..text.categories import categorise
@@ -55,6 +55,8 @@ class Cluster(msgspec.Struct, eq=False):
     reach_km: float = 0.0
     """The radius of its widest burst, or 0 if it has had none."""
     strongest: float = 0.0
+    vouched: float = 0.0
+    """The greatest confidence of a finding among its posts, or 0 if there is none."""
     evidence: dict[str, Check] = {}
 
     def add(self, member: Member) -> None:
@@ -90,6 +92,7 @@ class Cluster(msgspec.Struct, eq=False):
         self.vector += other.vector
         self._add_points(other.placed, other.point, other.squares)
         self.reach_km = max(self.reach_km, other.reach_km)
+        self.vouched = max(self.vouched, other.vouched)
         self.evidence = other.evidence | self.evidence
 
     def note(self, member: Member, link: Link) -> None:
@@ -106,8 +109,13 @@ class Cluster(msgspec.Struct, eq=False):
             self.strongest = link.probability
             self.evidence |= _checks(link)
 
+    def vouch(self, finding: Finding) -> None:
+        if finding.confidence >= self.vouched:
+            self.vouched = finding.confidence
+            self.evidence |= finding.evidence
+
     def confidence(self) -> float:
-        doubt = 1.0
+        doubt = 1 - self.vouched
         for rank, probability in enumerate(sorted(self.support.values(), reverse=True)):
             doubt *= (1 - probability) ** (SUPPORT_DECAY**rank)
         return 1 - doubt

@@ -3,7 +3,7 @@
 from collections import Counter
 from functools import reduce
 
-from ..candidates import FOLLOW_UP
+from ..candidates import FOLLOW_UP, Finding
 from .cluster import Cluster
 from .members import Candidate, Link, Member
 
@@ -42,6 +42,20 @@ class Clustering:
             for link in candidate.links:
                 self._take_link(candidate, link)
 
+    def take_finding(self, finding: Finding, members: list[Member]) -> None:
+        """It continues every cluster with which it shares half the posts of the smaller."""
+        held = Counter(self._holder[each.number] for each in members if each.number in self._holder)
+        if same := [each for each in held if 2 * held[each] >= min(len(members), len(each.numbers))]:
+            cluster = reduce(self.merge, same)
+        elif 2 * held.total() >= len(members):
+            return  # several events explain it
+        else:
+            founder = next(each for each in members if each.number not in self._holder)
+            cluster = self._found(Candidate(finding.step_ms, founder, []))
+        for member in members:
+            self._add(cluster, member, finding.step_ms)
+        cluster.vouch(finding)
+
     def remove(self, cluster: Cluster) -> None:
         del self.clusters[cluster.key]
         for number in cluster.numbers:
@@ -68,7 +82,7 @@ class Clustering:
         mine, theirs = self._holder.get(candidate.member.number), self._holder.get(link.earlier.number)
         if link.kind == FOLLOW_UP:
             if theirs and not mine and not theirs.is_wide():
-                self._add(theirs, candidate.member, candidate)
+                self._add(theirs, candidate.member, candidate.step_ms)
             return
         if mine and theirs and mine is not theirs:
             if not _may_merge(mine, theirs, link):
@@ -78,8 +92,8 @@ class Clustering:
             cluster = mine or theirs or self._found(candidate)
             if cluster.is_wide() and cluster.share_with(link.term) < WIDE_TERM_SHARE:
                 return
-        self._add(cluster, link.earlier, candidate)
-        self._add(cluster, candidate.member, candidate)
+        self._add(cluster, link.earlier, candidate.step_ms)
+        self._add(cluster, candidate.member, candidate.step_ms)
         cluster.note(candidate.member, link)
 
     def _take_burst(self, candidate: Candidate) -> None:
@@ -97,7 +111,7 @@ class Clustering:
         else:
             cluster = self._wide_event_behind(candidate) or self._found(candidate)
         for member in members:
-            self._add(cluster, member, candidate)
+            self._add(cluster, member, candidate.step_ms)
         cluster.note(candidate.member, link)
 
     def _wide_event_behind(self, candidate: Candidate) -> Cluster | None:
@@ -116,11 +130,11 @@ class Clustering:
         self.founded += 1
         return self.clusters[key]
 
-    def _add(self, cluster: Cluster, member: Member, candidate: Candidate) -> None:
+    def _add(self, cluster: Cluster, member: Member, step_ms: int) -> None:
         if member.number not in self._holder:
             self._holder[member.number] = cluster
             cluster.add(member)
-        cluster.last_link_ms = candidate.step_ms
+        cluster.last_link_ms = step_ms
         self.changed[cluster.key] = cluster
 
 

@@ -1,5 +1,6 @@
 """Unpacks candidates from columns into the plain objects that clustering works on."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 from typing import NamedTuple
@@ -7,7 +8,8 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from ..candidates import WIDE, Candidates
+from ..batch import Batch
+from ..candidates import WIDE, Candidates, Finding
 from ..post import Post
 from ..stage import step_end_ms
 from ..text.terms import HASHTAG, MENTION, spell_terms
@@ -54,17 +56,38 @@ class Candidate(NamedTuple):
 
     @property
     def is_wide(self) -> bool:
-        return self.links[0].kind == WIDE
+        return bool(self.links) and self.links[0].kind == WIDE
 
 
-def unpack(messages: list[Candidates]) -> list[Candidate]:
-    """In order of time. Within a step wide candidates come first, so that local ones find their event."""
-    candidates = [candidate for message in messages for candidate in _unpack(message)]
-    return sorted(candidates, key=lambda each: (each.step_ms, not each.is_wide, each.member.number))
+class Step(NamedTuple):
+    """What one step brought. Wide candidates come first, so that local ones find their event."""
+
+    candidates: list[Candidate]
+    findings: list[tuple[Finding, list[Member]]]
 
 
-def _unpack(message: Candidates) -> Iterator[Candidate]:
-    batch, links = message.batch, message.links
+def unpack(messages: list[Candidates]) -> list[tuple[int, Step]]:
+    """By the end of the step, in order of time and in an order that no arrival changes."""
+    steps: dict[int, Step] = defaultdict(lambda: Step([], []))
+    for message in messages:
+        members, spellings = members_of(message.batch)
+        for candidate in _candidates(members, spellings, message.links):
+            steps[candidate.step_ms].candidates.append(candidate)
+        for finding in message.findings:
+            steps[finding.step_ms].findings.append((finding, [members[i] for i in sorted(finding.posts)]))
+    for step in steps.values():
+        step.candidates.sort(key=lambda each: (not each.is_wide, each.member.number))
+        step.findings.sort(key=_finding_order)
+    return sorted(steps.items())
+
+
+def _finding_order(found: tuple[Finding, list[Member]]) -> tuple[object, ...]:
+    finding, members = found
+    return -len(members), [member.number for member in members], msgspec.json.encode(finding.evidence)
+
+
+def members_of(batch: Batch) -> tuple[list[Member], dict[int, str]]:
+    """And how each of their terms is spelt."""
     rows, posts = batch.posts, batch.originals()
     spelt = spell_terms([post.text for post in posts])
     spellings = dict(
@@ -86,13 +109,17 @@ def _unpack(message: Candidates) -> Iterator[Candidate]:
             posts, spelt, pairwise(batch.term_bounds().tolist()), rows["vector"], *columns, strict=True
         )
     ]
+    return members, spellings
+
+
+def _candidates(members: list[Member], spellings: dict[int, str], links: np.ndarray) -> Iterator[Candidate]:
     ordered = links[np.lexsort((links["earlier"], -links["probability"], links["post"]))].tolist()
     for index, group in groupby(ordered, key=lambda row: row[0]):
         found = [
             Link(members[earlier], kind, probability, spellings.get(term, ""), *figures)
             for _, earlier, kind, probability, term, *figures in group
         ]
-        yield Candidate(step_end_ms(posts[index].time_ms), members[index], found)
+        yield Candidate(step_end_ms(members[index].post.time_ms), members[index], found)
 
 
 def _term_weights(terms: np.ndarray, region_posts: np.ndarray) -> np.ndarray:

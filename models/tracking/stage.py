@@ -1,7 +1,6 @@
 """The track stage, keyed by region: one id for each real event, which opens, grows, merges and closes."""
 
 from collections.abc import Iterable
-from itertools import groupby
 
 import msgspec
 
@@ -12,7 +11,7 @@ from ..settings import Settings
 from ..stage import STEP_MS, Output
 from .cluster import Cluster
 from .clustering import Clustering
-from .members import Candidate, unpack
+from .members import Step, unpack
 from .report import Report, open_report, revise
 
 MAX_EXTRA_QUIET_MS = 16 * HOUR_MS
@@ -40,9 +39,9 @@ class Track:
 
     def process(self, state: TrackState, messages: list[Candidates], now_ms: int) -> Output[Update]:
         tracker = _Tracker(self._settings, state)
-        for step_ms, candidates in groupby(unpack(messages), key=lambda candidate: candidate.step_ms):
+        for step_ms, step in unpack(messages):
             tracker.close_until(step_ms - STEP_MS)
-            tracker.step(step_ms, list(candidates))
+            tracker.step(step_ms, step)
         tracker.close_until(now_ms)
         return tracker.finish()
 
@@ -58,9 +57,12 @@ class _Tracker:
         self._output = Output[Update]()
         self._none_due_before_ms = 0
 
-    def step(self, now_ms: int, candidates: list[Candidate]) -> None:
+    def step(self, now_ms: int, step: Step) -> None:
         clustering, reports = self._clustering, self._state.reports
-        for candidate in candidates:
+        for finding, members in step.findings:
+            if recent := [each for each in members if now_ms - each.post.time_ms <= self._quiet_ms]:
+                clustering.take_finding(finding, recent)
+        for candidate in step.candidates:
             # Older posts may belong to an event that has closed.
             links = [link for link in candidate.links if now_ms - link.earlier.post.time_ms <= self._quiet_ms]
             if links:
@@ -112,7 +114,9 @@ class _Tracker:
 
     def _is_event(self, cluster: Cluster) -> bool:
         enough_authors = len(cluster.authors) >= self._settings.min_authors
-        return enough_authors and cluster.confidence() >= self._settings.min_confidence
+        return cluster.vouched > 0 or (
+            enough_authors and cluster.confidence() >= self._settings.min_confidence
+        )
 
     def _due_ms(self, cluster: Cluster) -> int:
         quiet_ms = self._quiet_ms
