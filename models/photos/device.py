@@ -1,0 +1,51 @@
+"""Where the networks run, and how much they are given at once."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Literal, TypeVar
+
+import torch
+
+from ..errors import InputError
+
+DeviceName = Literal["auto", "cpu", "cuda"]
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def choose_device(name: DeviceName = "auto") -> torch.device:
+    if name != "cpu" and torch.cuda.is_available():
+        return torch.device("cuda")
+    if name == "cuda":
+        raise InputError("the device cuda was asked for, but PyTorch finds no GPU: choose auto or cpu")
+    return torch.device("cpu")
+
+
+class Batcher:
+    """Cuts work into batches. Running out of GPU memory halves the batch, for later calls too."""
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+
+    def map(self, work: Callable[[Sequence[Item]], Sequence[Result]], items: Sequence[Item]) -> list[Result]:
+        """`work` gives one result an item, and leaves nothing changed when it fails."""
+        results: list[Result] = []
+        while batch := items[len(results) : len(results) + self.size]:
+            try:
+                results.extend(work(batch))
+            except torch.OutOfMemoryError:
+                if len(batch) == 1:
+                    raise InputError("the GPU has too little free memory: choose the device cpu") from None
+                self.size = len(batch) // 2
+        return results
+
+
+@contextmanager
+def full_precision() -> Iterator[None]:
+    """cuDNN's convolutions default to TF32, whose 10 bits would let the batch show in a score."""
+    convolutions: Any = torch.backends.cudnn.conv  # pyright: ignore[reportAttributeAccessIssue]
+    before, convolutions.fp32_precision = convolutions.fp32_precision, "ieee"
+    try:
+        yield
+    finally:
+        convolutions.fp32_precision = before
