@@ -1,0 +1,44 @@
+"""Sentence-BERT: the transformer's vector for a whole text. Only fitting uses it."""
+
+import html
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+import regex
+
+from ..errors import InputError
+from ..text.table import MODEL_NAME
+
+MAX_PIECES = 64
+"""The transformer reads this much of a text, about 250 characters, which bounds the time of a fit."""
+
+Encode = Callable[[Sequence[str]], np.ndarray]
+
+_CLUTTER = regex.compile(r"(?:https?://|www\.)[!-~]*|@\w+|#")
+
+
+def plain(text: str) -> str:
+    """Without links and mentions, which cost the transformer a third of its time and mean nothing to it."""
+    return " ".join(_CLUTTER.sub(" ", html.unescape(text)).split())
+
+
+def encode_sentences(texts: Sequence[str]) -> np.ndarray:
+    """A unit vector for each text."""
+    distinct, rows = np.unique(np.array([plain(text) for text in texts], object), return_inverse=True)
+    return _model().encode(distinct.tolist(), normalize_embeddings=True, show_progress_bar=False)[rows]
+
+
+@cache
+def _model() -> Any:
+    from sentence_transformers import SentenceTransformer
+    from transformers.utils import logging
+
+    logging.disable_progress_bar()
+    try:
+        model = SentenceTransformer(MODEL_NAME)
+    except OSError as error:
+        raise InputError(f"could not fetch {MODEL_NAME}: connect to huggingface.co once ({error})") from None
+    model.max_seq_length = MAX_PIECES
+    return model
