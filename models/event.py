@@ -28,6 +28,8 @@ class CitedPost(msgspec.Struct, omit_defaults=True):
     text: str
     url: str | None = None
     images: tuple[str, ...] = ()
+    repost: bool = False
+    """Set only where it has images, which are then not its author's own."""
 
 
 class Photo(msgspec.Struct):

@@ -6,6 +6,7 @@
 """
 
 from .city import City
+from .photos import Library
 from .stream import Simulation, simulate
 
-__all__ = ["City", "Simulation", "simulate"]
+__all__ = ["City", "Library", "Simulation", "simulate"]

@@ -19,6 +19,7 @@ class City:
     """What to simulate. A setting that cannot be met raises ValueError.
 
     `events` is a count, or None to suit the city's size. The offset of `start` sets the local clock.
+    `photos` is the share of posts that carry one.
     """
 
     posts: int = 20_000
@@ -28,6 +29,7 @@ class City:
     lat: float = 53.48
     lon: float = -2.24
     start: str = "2025-06-13T05:00:00+01:00"
+    photos: float = 0.0
 
     def __post_init__(self) -> None:
         _check("posts", self.posts, MIN_POSTS, MAX_POSTS, whole=True)
@@ -35,6 +37,7 @@ class City:
         _check("seed", self.seed, 0, 2**64 - 1, whole=True)
         _check("lat", self.lat, -90, 90)
         _check("lon", self.lon, -180, 180)
+        _check("photos", self.photos, 0, 1)
         if self.events is not None:
             _check("events", self.events, 0, self.max_events, whole=True, why=f" for {self.posts:,} posts")
         _parse_start(self.start)

@@ -11,6 +11,8 @@ from .city import City
 from .draws import Ints, Rng, scramble
 from .layout import VENUE_KINDS, Layout
 from .names import coin, fancy_names
+from .photos import Library, Photographer
+from .photos import Source as PhotoSource
 from .population import Population
 from .schedule import Plan, schedule
 from .scripts import script_words
@@ -34,10 +36,14 @@ BOT_SHARES = ((bots.WEATHER, 0.01), (bots.JOBS, 0.025), (bots.PAGERS, 0.015), (b
 
 
 class Simulation:
-    """A city's known `events`, and its `posts()`, which are the same on every call."""
+    """A city's known `events`, and its `posts()`, which are the same on every call.
 
-    def __init__(self, city: City) -> None:
-        self.city = city
+    Once the posts have been read, `photos` gives the file name under which they link to each photo.
+    """
+
+    def __init__(self, city: City, library: Library) -> None:
+        self.city, self._library = city, library
+        self.photos: dict[PhotoSource, str] = {}
         # The map, the people and the habits of a seed do not depend on which events happen.
         world_seed, event_seed, self._post_seed = np.random.SeedSequence(city.seed).spawn(3)
         rng = np.random.default_rng(world_seed)
@@ -50,6 +56,20 @@ class Simulation:
         self.events, self._event_posts = self._stage_events(np.random.default_rng(event_seed))
 
     def posts(self) -> Iterator[Record]:
+        return self._with_photos(self._texts()) if self.city.photos else self._texts()
+
+    def _with_photos(self, posts: Iterator[Record]) -> Iterator[Record]:
+        event_of_post = {
+            each: number for number, event in enumerate(self.events) for each in event["post_ids"]
+        }
+        photographer = Photographer(self.city, self._library, event_of_post)
+        self.photos = photographer.links
+        for post in posts:
+            if link := photographer.photo_for(post["id"]):
+                post["images"] = [link]
+            yield post
+
+    def _texts(self) -> Iterator[Record]:
         rng = np.random.default_rng(self._post_seed)
         # Ids come from serial numbers. The events' posts have the first ones, so their ids are known early.
         event_serials = np.argsort(self._event_posts.times_s, kind="stable")
@@ -125,9 +145,9 @@ class Simulation:
             yield post
 
 
-def simulate(city: City) -> Simulation:
+def simulate(city: City, library: Library | None = None) -> Simulation:
     """Builds the city and its events. The posts are written only as they are read."""
-    return Simulation(city)
+    return Simulation(city, library or Library())
 
 
 def _sources(rng: Rng, world: World) -> list[tuple[Source, float]]:
