@@ -4,13 +4,14 @@ import json
 import math
 import re
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Any
 
 import msgspec
 
 from ..models.post import Post, Rejection
 from .lines import MAX_LINE_BYTES
-from .times import parse_time_ms
+from .times import as_moment, parse_time_ms
 
 # These keep any one cited post far below the size of an update.
 MAX_NAME_CHARS = 256
@@ -29,7 +30,7 @@ class RejectedLine(Rejection):
     raw: str | None = None
 
 
-class _InvalidPostError(Exception):
+class InvalidPostError(Exception):
     """Its arguments are a rejection's reason and detail."""
 
 
@@ -37,6 +38,21 @@ class _TimeOnly(msgspec.Struct, gc=False):
     time: str
 
 
+class _PostLine(msgspec.Struct, gc=False, omit_defaults=True):
+    id: str
+    time: datetime
+    lat: float
+    lon: float
+    user: str
+    text: str
+    images: tuple[str, ...] = ()
+    url: str | None = None
+    place: str | None = None
+    accuracy_m: float | None = None
+    repost: bool = False
+
+
+_encode = msgspec.json.Encoder().encode
 _decode_time = msgspec.json.Decoder(_TimeOnly).decode
 
 
@@ -51,8 +67,8 @@ def peek_time_ms(line: bytes) -> int | None:
 def parse_line(line: bytes, origin: str, max_text_chars: int) -> Post | Rejection:
     """The post on one line of JSON, or why there is none."""
     try:
-        result = parse_post(_decode(line), origin, max_text_chars)
-    except _InvalidPostError as error:
+        result = parse_post(decode_json(line), origin, max_text_chars)
+    except InvalidPostError as error:
         result = Rejection(None, origin, *error.args)
     if isinstance(result, Rejection) and result.id is None:
         raw = line[:_QUOTED_LINE_BYTES].decode(errors="replace")
@@ -60,24 +76,23 @@ def parse_line(line: bytes, origin: str, max_text_chars: int) -> Post | Rejectio
     return result
 
 
-def parse_post(fields: object, origin: str, max_text_chars: int) -> Post | Rejection:
-    """The post in a mapping of JSON values, or why there is none. A bad optional field is left out."""
+def parse_post(
+    fields: object, origin: str, max_text_chars: int, placed: tuple[int, float, float] | None = None
+) -> Post | Rejection:
+    """The post in a mapping of JSON values, or why there is none. A bad optional field is left out.
+
+    `placed` is a time from `times` and a position from `check_position`, where a reader has them already.
+    """
     if not isinstance(fields, (dict, Mapping)):  # the first is the quick check
-        return Rejection(None, origin, "not_an_object", f"a post must be an object, not {_quote(fields)}")
+        return Rejection(None, origin, "not_an_object", f"a post must be an object, not {quote(fields)}")
     get = fields.get
     post_id = None
     try:
         post_id = _name(get("id"), "id")
-        post = Post(
-            post_id,
-            _time_ms(get("time")),
-            _degrees(get("lat"), "lat", 90.0),
-            _degrees(get("lon"), "lon", 180.0),
-            _name(get("user"), "user"),
-            _text(get("text"), max_text_chars),
-            origin,
-        )
-    except _InvalidPostError as error:
+        time_ms, lat, lon = placed or (_time_ms(get("time")), *check_position(get("lat"), get("lon")))
+        user, text = _name(get("user"), "user"), _text(get("text"), max_text_chars)
+        post = Post(post_id, time_ms, lat, lon, user, text, origin)
+    except InvalidPostError as error:
         return Rejection(post_id, origin, *error.args)
     if post.lat == 0 and post.lon == 0:
         return Rejection(post_id, origin, "impossible_position", "0,0 is what feeds write for no position")
@@ -89,16 +104,43 @@ def parse_post(fields: object, origin: str, max_text_chars: int) -> Post | Rejec
         post.url = _url(url)
     if isinstance(place := get("place"), str):
         post.place = _encodable(place.strip()[:MAX_PLACE_CHARS]) or None
-    if (accuracy_m := get("accuracy_m")) is not None and 0 <= (accuracy_m := _number(accuracy_m)) < math.inf:
+    if (accuracy_m := get("accuracy_m")) is not None and 0 <= (
+        accuracy_m := as_number(accuracy_m)
+    ) < math.inf:
         post.accuracy_m = accuracy_m
     if (repost := get("repost")) is not None:
         post.repost = isinstance(repost, (int, float)) and repost == 1
     return post
 
 
-def _decode(line: bytes) -> object:
-    if len(line) > MAX_LINE_BYTES:
-        raise _InvalidPostError("oversized", f"the line is longer than the limit of {MAX_LINE_BYTES:,} bytes")
+def check_position(lat: object, lon: object) -> tuple[float, float]:
+    if type(lat) is not float or type(lon) is not float or not (-90 <= lat <= 90 and -180 <= lon <= 180):
+        lat, lon = _degrees(lat, "lat", 90.0), _degrees(lon, "lon", 180.0)
+    return lat, lon
+
+
+def encode_post(post: Post) -> bytes:
+    """One line of JSON, with no newline, that `parse_line` reads back. The time is in UTC."""
+    return _encode(
+        _PostLine(
+            post.id,
+            as_moment(post.time_ms),
+            post.lat,
+            post.lon,
+            post.user,
+            post.text,
+            post.images,
+            post.url,
+            post.place,
+            post.accuracy_m,
+            post.repost,
+        )
+    )
+
+
+def decode_json(line: bytes, max_bytes: int = MAX_LINE_BYTES) -> object:
+    if len(line) > max_bytes:
+        raise InvalidPostError("oversized", f"the line is longer than the limit of {max_bytes:,} bytes")
     try:
         try:
             return msgspec.json.decode(line)
@@ -106,29 +148,29 @@ def _decode(line: bytes) -> object:
             # Real feeds hold NaN, and emoji cut in half. Only the slower parser takes those.
             return json.loads(line.decode())
     except UnicodeDecodeError:
-        raise _InvalidPostError("invalid_utf8", "the line is not UTF-8 text") from None
+        raise InvalidPostError("invalid_utf8", "the line is not UTF-8 text") from None
     except RecursionError:
-        raise _InvalidPostError("too_deep", "the JSON is nested too deeply to read") from None
+        raise InvalidPostError("too_deep", "the JSON is nested too deeply to read") from None
     except ValueError as error:
         cause = f"{error.msg}: column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
-        raise _InvalidPostError("broken_json", f"not valid JSON ({cause})") from None
+        raise InvalidPostError("broken_json", f"not valid JSON ({cause})") from None
 
 
 def _name(value: object, field: str) -> str:
+    if type(value) is str and 0 < len(value) <= MAX_NAME_CHARS and value.isascii():  # the usual, quickly
+        return value
     if isinstance(value, int) and not isinstance(value, bool):
         value = str(value)
     if isinstance(value, str) and value:
         if len(value) > MAX_NAME_CHARS:
-            raise _InvalidPostError(
+            raise InvalidPostError(
                 "oversized", f"{field} has {len(value):,} characters, and the limit is {MAX_NAME_CHARS}"
             )
         return _encodable(value)
     if value is None or isinstance(value, str):
-        raise _InvalidPostError(f"missing_{field}", f"the post has no {field}")
+        raise InvalidPostError(f"missing_{field}", f"the post has no {field}")
     why = ": a float may have lost digits" if isinstance(value, float) else ""
-    raise _InvalidPostError(
-        f"bad_{field}", f"{field} must be a string or an integer, not {_quote(value)}{why}"
-    )
+    raise InvalidPostError(f"bad_{field}", f"{field} must be a string or an integer, not {quote(value)}{why}")
 
 
 def _time_ms(value: object) -> int:
@@ -136,32 +178,32 @@ def _time_ms(value: object) -> int:
         try:
             return parse_time_ms(value)
         except ValueError as error:
-            raise _InvalidPostError("impossible_time", f"{_quote(value)}: {error}") from None
+            raise InvalidPostError("impossible_time", f"{quote(value)}: {error}") from None
     if value is None or isinstance(value, str):
-        raise _InvalidPostError("missing_time", "the post has no time")
-    raise _InvalidPostError(
-        "impossible_time", f"{_quote(value)}: not an ISO-8601 string such as 2015-03-27T09:38:52+01:00"
+        raise InvalidPostError("missing_time", "the post has no time")
+    raise InvalidPostError(
+        "impossible_time", f"{quote(value)}: not an ISO-8601 string such as 2015-03-27T09:38:52+01:00"
     )
 
 
 def _degrees(value: object, field: str, limit: float) -> float:
-    degrees = value if type(value) is float else _number(value)
+    degrees = value if type(value) is float else as_number(value)
     if -limit <= degrees <= limit:
         return degrees
     if value is None:
-        raise _InvalidPostError("missing_position", f"the post has no {field}")
-    raise _InvalidPostError(
-        "impossible_position", f"{field} must be a number from -{limit:g} to {limit:g}, not {_quote(value)}"
+        raise InvalidPostError("missing_position", f"the post has no {field}")
+    raise InvalidPostError(
+        "impossible_position", f"{field} must be a number from -{limit:g} to {limit:g}, not {quote(value)}"
     )
 
 
 def _text(value: object, max_chars: int) -> str:
     if value is None:
-        raise _InvalidPostError("missing_text", "the post has no text")
+        raise InvalidPostError("missing_text", "the post has no text")
     if not isinstance(value, str):
-        raise _InvalidPostError("bad_text", f"text must be a string, not {_quote(value)}")
+        raise InvalidPostError("bad_text", f"text must be a string, not {quote(value)}")
     if len(value) > max_chars:
-        raise _InvalidPostError(
+        raise InvalidPostError(
             "oversized", f"text has {len(value):,} characters, and job.max_text_chars is {max_chars:,}"
         )
     return _encodable(value)
@@ -174,7 +216,7 @@ def _url(value: object) -> str | None:
     return url if len(msgspec.json.encode(url)) <= MAX_URL_BYTES else None
 
 
-def _number(value: Any) -> float:
+def as_number(value: Any) -> float:
     """NaN for anything but a number, or a number in quotes as exports from tables write it."""
     try:
         return math.nan if isinstance(value, bool) else float(value)
@@ -192,7 +234,7 @@ def _encodable(text: str) -> str:
     return text
 
 
-def _quote(value: object) -> str:
+def quote(value: object) -> str:
     if isinstance(value, (list, dict)):
         return "a list" if isinstance(value, list) else "an object"
     text = repr(value)

@@ -1,4 +1,4 @@
-"""The only place where a post's time is read, so that no two parts of a run can disagree on it."""
+"""The only place where the time on a post's line is read, so that no two parts of a run can disagree."""
 
 import re
 from datetime import UTC, datetime, timedelta
@@ -6,10 +6,10 @@ from datetime import UTC, datetime, timedelta
 FIRST_YEAR = 1970
 LAST_YEAR = 2199
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
-_EARLIEST_MS = (datetime(FIRST_YEAR, 1, 1, tzinfo=UTC) - _EPOCH) // _MILLISECOND
-_END_MS = (datetime(LAST_YEAR + 1, 1, 1, tzinfo=UTC) - _EPOCH) // _MILLISECOND
+_EARLIEST_MS = (datetime(FIRST_YEAR, 1, 1, tzinfo=UTC) - EPOCH) // _MILLISECOND
+_END_MS = (datetime(LAST_YEAR + 1, 1, 1, tzinfo=UTC) - EPOCH) // _MILLISECOND
 
 # `fromisoformat` takes any character between date and time, so it would read the date with an
 # offset "2015-03-27+01:00" as one o'clock.
@@ -33,7 +33,17 @@ def parse_time_ms(text: str) -> int:
         raise
     if moment.tzinfo is None:
         raise ValueError("no time zone: add an offset such as +01:00, or Z for UTC")
-    time_ms = (moment - _EPOCH) // _MILLISECOND
+    return moment_ms(moment)
+
+
+def moment_ms(moment: datetime) -> int:
+    """Milliseconds since 1970 for a moment that has a zone."""
+    since = moment - EPOCH
+    time_ms = since.days * 86_400_000 + since.seconds * 1000 + since.microseconds // 1000
     if not _EARLIEST_MS <= time_ms < _END_MS:
         raise ValueError(f"outside the years {FIRST_YEAR} to {LAST_YEAR}")
     return time_ms
+
+
+def as_moment(time_ms: int) -> datetime:
+    return EPOCH + _MILLISECOND * time_ms

@@ -7,10 +7,10 @@ from typing import NamedTuple, TypeVar
 import msgspec
 
 from ..formats.lines import MAX_LINE_BYTES, read_lines
-from ..formats.posts import parse_line
+from ..formats.readers.reader import Reader
+from ..formats.readers.settings import DEFAULT_INPUT, InputSettings
 from ..formats.times import parse_time_ms
 from ..models.errors import InputError
-from ..models.post import Post
 from ..models.scoring import Known, Report, Revision, Sighting, score
 
 __all__ = ["Report", "evaluate"]
@@ -36,23 +36,21 @@ class _DetectionLine(msgspec.Struct):
     detected_at: str | None = None
 
 
-class _IdOnly(msgspec.Struct, gc=False):
-    id: str | int
-
-
 class _Detected(NamedTuple):
     origin: str
     revision: Revision
     is_update: bool
 
 
-def evaluate(truth: Path, posts: list[Path], detections: Path) -> Report:
+def evaluate(
+    truth: Path, posts: list[Path], detections: Path, settings: InputSettings = DEFAULT_INPUT
+) -> Report:
     """`detections` is a run's folder, its updates.jsonl or its events.jsonl."""
     known = dict(_read_truth(truth))
     detected = list(_read_detections(_detections_file(detections)))
     revisions = [line.revision for line in detected]
     wanted = {post_id for citing in (*known.values(), *revisions) for post_id in citing.post_ids}
-    sightings = _read_posts(posts, wanted)
+    sightings = _read_posts(Reader(posts, settings, max_text_chars=MAX_LINE_BYTES), wanted)
     for origin, entry in known.items():
         # Some may be on broken lines, but to lack them all points to the wrong files.
         if entry.is_event and sightings.keys().isdisjoint(entry.post_ids):
@@ -102,21 +100,13 @@ def _decode(path: Path, shape: type[Line], expected: str) -> Iterator[tuple[str,
             raise InputError(f"{path}:{number}: not {expected}: {error}") from None
 
 
-def _read_posts(paths: list[Path], wanted: set[str]) -> dict[str, Sighting]:
-    """Passes over the lines that a run rejects, and keeps the earliest of posts with one id."""
-    decode_id = msgspec.json.Decoder(_IdOnly).decode
+def _read_posts(reader: Reader, wanted: set[str]) -> dict[str, Sighting]:
+    """Passes over what a run rejects, and keeps the earliest of posts with one id."""
     sightings: dict[str, Sighting] = {}
-    for path in paths:
-        for _, line in read_lines(path):
-            try:
-                if str(decode_id(line).id) not in wanted:
-                    continue
-            except (ValueError, RecursionError):
-                pass  # The full parser forgives more than this quick look does.
-            post = parse_line(line, "", max_text_chars=MAX_LINE_BYTES)
-            if isinstance(post, Post) and post.id in wanted:
-                sighting = Sighting(post.time_ms, post.user)
-                sightings[post.id] = min(sighting, sightings.get(post.id, sighting))
+    for post in reader.posts():
+        if post.id in wanted:
+            sighting = Sighting(post.time_ms, post.user)
+            sightings[post.id] = min(sighting, sightings.get(post.id, sighting))
     return sightings
 
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from datetime import datetime, timedelta
-from itertools import chain
+from itertools import chain, islice
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -17,9 +17,14 @@ from kafka.errors import MessageSizeTooLargeError
 
 from ..formats.kafka_client import client_options, ensure_topic, explained
 from ..formats.kafka_settings import KafkaSettings
-from ..formats.lines import read_lines
-from ..formats.posts import peek_time_ms
+from ..formats.lines import MAX_LINE_BYTES
+from ..formats.posts import encode_post, peek_time_ms
+from ..formats.readers.doubts import SAMPLE_POSTS
+from ..formats.readers.order import sorted_by_time
+from ..formats.readers.reader import Entry, Reader
+from ..formats.readers.settings import DEFAULT_INPUT, InputSettings
 from ..models.errors import InputError
+from ..models.post import Post
 from .progress import Status
 
 TimedLine = tuple[int | None, bytes]
@@ -38,14 +43,18 @@ def replay(
     partitions: int | None = None,
     shift: bool = False,
     sort: bool = False,
+    settings: InputSettings = DEFAULT_INPUT,
 ) -> int:
-    """Deal the lines out over the partitions, as they are, bad ones too. Returns how many were sent.
+    """Deal the posts out over the partitions. Returns how many were sent.
 
+    Lines in Quadwatch's own format go as they are, bad ones too. Of other formats only valid posts can.
     Each record's timestamp is the moment at which it is sent: retention would delete one as old as its post.
     """
     topic = kafka.require_topic()
-    lines = _merged(files, sort)
-    first = next(lines, None)  # opens every file, so a wrong name leaves no topic behind
+    # How long a text may be is for the job to say.
+    reader = Reader(files, settings, max_text_chars=MAX_LINE_BYTES, live=not sort)
+    lines = _merged(reader, sort)
+    first = next(lines, None)  # opens every file, so a wrong one leaves no topic behind
     count = ensure_topic(kafka, topic, partitions)
     if partitions not in (None, count):
         raise InputError(f"the topic {topic} exists already, and its number of partitions is {count}")
@@ -67,19 +76,41 @@ def replay(
             if not sent % _FLUSH_EVERY_POSTS or speed < math.inf:
                 status.count(sent)
         _confirm(producer, pending)
+    if remarks := reader.remarks():
+        status.say("\n".join(["Left out:", *remarks]))
     return sent
 
 
-def _merged(files: Sequence[Path], sort: bool) -> Iterator[TimedLine]:
+def _merged(reader: Reader, sort: bool) -> Iterator[TimedLine]:
     """Each file keeps its own order unless it is sorted, so that a recording's late posts stay late."""
-    streams = [((peek_time_ms(line), line) for _, line in read_lines(file)) for file in files]
     if sort:
-        return iter(sorted(chain(*streams), key=_time_or_first))
-    return heapq.merge(*streams, key=_time_or_first)
+        timed = ((time_ms or 0, line) for time_ms, line in _timed(reader, reader.entries()))
+        yield from ((time_ms or None, line) for time_ms, line in sorted_by_time(timed))
+    else:
+        streams = [_stream(reader, file) for file in reader.files]
+        yield from heapq.merge(*streams, key=lambda timed: timed[0] or 0)
+        reader.check_mapping()
+    if reader.tally.is_all_faulty:
+        raise InputError(f"no post could be read: {reader.example(next(iter(reader.tally.first)))}")
 
 
-def _time_or_first(timed: TimedLine) -> int:
-    return timed[0] or 0
+def _stream(reader: Reader, file: Path) -> Iterator[TimedLine]:
+    lines = _timed(reader, reader.entries_of(file))
+    # What the reader refuses on the evidence of its first posts should not be sent. A pipe cannot wait.
+    sample = list(islice(lines, SAMPLE_POSTS if file.is_file() else 0))
+    return chain(sample, lines)
+
+
+def _timed(reader: Reader, entries: Iterable[Entry]) -> Iterator[TimedLine]:
+    for entry in entries:
+        if isinstance(entry, tuple):
+            reader.tally.used += 1
+            yield peek_time_ms(entry[2]), entry[2]
+        elif isinstance(entry, Post):
+            reader.tally.used += 1
+            yield entry.time_ms, encode_post(entry)
+        else:
+            reader.reject(entry)
 
 
 def _shifted(lines: Iterable[TimedLine], speed: float) -> Iterator[TimedLine]:

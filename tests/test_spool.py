@@ -13,6 +13,7 @@ from quadwatch.formats.batches import cut_batches
 from quadwatch.formats.lines import MAX_LINE_BYTES, read_lines
 from quadwatch.formats.spool import PART_DIGITS, STAMP_DIGITS, split_spool_line, write_spool
 from quadwatch.models.errors import InputError
+from quadwatch.models.post import Rejection
 from quadwatch.models.stage import STEP_MS, step_end_ms
 
 
@@ -46,10 +47,12 @@ def spooled(folder, *contents, batch_posts=1000, batch_bytes=1 << 20):
         CLEAN.replace(b"\n", b"\r\n"),
         b"\n" + CLEAN.replace(b"\n", b"\n \t\n"),
         CLEAN.rstrip(),
+        CLEAN.replace(b"\n", b"\r"),
+        CLEAN.decode().encode("utf-16"),
         gzip.compress(CLEAN, mtime=0),
         gzip.compress(CLEAN[:50], mtime=0) + gzip.compress(CLEAN[50:], mtime=0),
     ],
-    ids=["bom", "crlf", "blank lines", "no last newline", "gzip", "two gzip members"],
+    ids=["bom", "crlf", "blank lines", "no last newline", "cr", "utf-16", "gzip", "two gzip members"],
 )
 def test_a_file_as_other_tools_save_it_reads_like_the_clean_one(tmp_path, content):
     spool, lines = spooled(tmp_path, content)
@@ -62,14 +65,9 @@ def test_a_file_as_other_tools_save_it_reads_like_the_clean_one(tmp_path, conten
     [
         (gzip.compress(CLEAN)[:-12], "truncated"),
         (gzip.compress(CLEAN)[:-8] + bytes(8), "damaged"),
-        (b"id,time,lat,lon\n1,2015-03-27T09:38:52Z,52,4\n", "CSV"),
-        (CLEAN.decode().encode("utf-16"), "UTF-16"),
+        (b"id,time,lat,lon\n1,2015-03-27T09:38:52Z,52,4\n", "no column for user"),
         (CLEAN.decode().encode("utf-16-le"), "UTF-16"),
-        (b"[" + line(1) + b"," + line(2) + b"]", "JSON array"),
-        (b"[\n" + line(1) + b",\n" + line(2) + b"\n]", "JSON array"),
-        (json.dumps(json.loads(line(1)), indent=2).encode(), "indented"),
-        (CLEAN.replace(b"\n", b"\r"), "CR alone"),
-        (b"PAR1\x00\x15\xff,", "not JSON Lines"),
+        (b"PAR1\x00\x15\xff,", "Parquet file is damaged"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -81,7 +79,7 @@ def test_a_file_that_cannot_be_read_names_the_cause(tmp_path, content, cause):
 def test_a_missing_file_and_a_folder_name_the_cause(tmp_path):
     with pytest.raises(InputError, match="No such file"):
         list(read_lines(tmp_path / "nothing"))
-    with pytest.raises(InputError, match="is a folder"):
+    with pytest.raises(InputError, match="Is a directory"):
         list(read_lines(tmp_path))
 
 
@@ -113,6 +111,20 @@ def test_files_are_merged_by_time_into_batches_of_whole_minutes(tmp_path):
     ]
     assert spool.share_through == {60_000: 0.6, 180_000: 1.0}
     assert (spool.read, [each.reason for each in spool.rejections]) == (6, ["impossible_time"])
+
+
+def test_other_formats_are_spooled_as_posts_and_each_rejection_keeps_its_own_place(tmp_path):
+    page = b'{"posts": [%b, %b, %b]}' % (line(3), line(4, lat=None), line(1))
+    table = b"time,lat,lon,user,text,id\n1970-01-01T00:00:02Z,1,2,u,hi,t\n,1,2,u,hi,v\n"
+    spool, lines = spooled(tmp_path, b"", page, table)
+    assert [json.loads(original)["id"] for *_, original in lines] == ["1", "t", "3"]
+    repeated = Rejection("1", lines[0][2], "repeated_id", "")
+    assert [(rejection.id, *place.values()) for rejection, place in spool.placed([repeated, repeated])] == [
+        ("4", str(tmp_path / "1.jsonl"), 1, 2),
+        ("1", str(tmp_path / "1.jsonl"), 1, 3),
+        ("v", str(tmp_path / "2.jsonl"), 3),
+    ]
+    assert spool.read == 5
 
 
 def test_bytes_bound_a_batch_too(tmp_path):

@@ -32,7 +32,10 @@ def quadwatch(tmp_path, monkeypatch):
 
 
 def lines(*seconds):
-    return "".join(f'{{"id": {2**63 + n}, "time": "2015-03-27T09:00:{n:02}+01:00"}}\n' for n in seconds)
+    rest = '"lat": 1, "lon": 2, "user": "u", "text": ""'
+    return "".join(
+        f'{{"id": {2**63 + n}, "time": "2015-03-27T09:00:{n:02}+01:00", {rest}}}\n' for n in seconds
+    )
 
 
 def flags(kafka):
@@ -129,8 +132,8 @@ def test_the_watch_has_no_answer_while_the_broker_is_down(broker):
         ),
         ("detect {flags}", "security: {protocol: SSL, ca_file: no.pem}", "there is no file"),
         ("replay nothing.jsonl --kafka {broker} --topic missing", "", "No such file"),
-        ("replay settings.yaml {flags} --partitions 3", "", "exists already"),
-        ("replay settings.yaml {flags} --speed 0", "", "at least 1"),
+        ("replay /dev/null {flags} --partitions 3", "", "exists already"),
+        ("replay /dev/null {flags} --speed 0", "", "at least 1"),
     ],
 )
 def test_a_mistake_gives_one_line(broker, quadwatch, line, settings, cause):
