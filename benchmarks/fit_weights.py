@@ -16,7 +16,6 @@ from quadwatch.formats.lines import read_lines
 from quadwatch.formats.posts import parse_line
 from quadwatch.models.candidates import LINK
 from quadwatch.models.cells import pairs
-from quadwatch.models.cells.stage import learn
 from quadwatch.models.cells.weights import Signs
 from quadwatch.models.cells.window import index_window
 from quadwatch.models.pipeline import Pipeline
@@ -64,7 +63,7 @@ def examples(posts_file: Path, truth_file: Path, stream_weight: float) -> tuple[
         window = index_window(
             batch, 0, round(settings.cells.window_hours * HOUR_MS), settings.cells.window_posts
         )
-        found.append(all_pairs(window, *learn(cells.start(key), window)))
+        found.append(all_pairs(window, *cells.learn(cells.start(key), batch, 0)))
     signs, numbers = (np.concatenate(column) for column in zip(*found, strict=True))
 
     event, ignored = label(everything, truth_file)

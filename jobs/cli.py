@@ -79,7 +79,6 @@ def _parser() -> argparse.ArgumentParser:
     detect.add_argument("files", nargs="*", type=Path, metavar="FILE", help="JSON Lines, plain or gzipped")
     detect.add_argument("--out", type=Path, metavar="DIR", help="folder for the results")
     detect.add_argument("--overwrite", action="store_true", help="replace earlier results in DIR")
-    detect.add_argument("--method", choices=["default"], default="default", help="how to detect")
     add_run_flags(detect)
     detect.add_argument("--state", type=Path, metavar="DIR", help="where a continuous run keeps its state")
     detect.add_argument(

@@ -18,6 +18,7 @@ _PREFIX = "posts "
 _MAX_UID_BYTES = 65_535  # Flink saves a uid with Java's writeUTF
 _REASONS = {
     "kafka.topic": "the saved offsets belong to the old topic",
+    "method": "each method keeps state of its own",
     "regions": "the state is kept by region",
     "cells.tile_level": "the state is kept by tile",
 }
@@ -27,7 +28,12 @@ def source_uid(settings: Settings, topic: str) -> str:
     regions = [
         [each.name, *map(float, (each.south, each.west, each.north, each.east))] for each in settings.regions
     ]
-    deciding = {"kafka.topic": topic, "regions": regions, "cells.tile_level": settings.cells.tile_level}
+    deciding = {
+        "kafka.topic": topic,
+        "method": settings.method,
+        "regions": regions,
+        "cells.tile_level": settings.cells.tile_level,
+    }
     uid = _PREFIX + msgspec.json.encode(deciding).decode()
     if len(uid.encode()) > _MAX_UID_BYTES:
         raise InputError(

@@ -4,6 +4,8 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..models.methods import METHOD_STAGES
+
 if TYPE_CHECKING:
     from .settings import RunSettings
 
@@ -16,6 +18,8 @@ _SETTING_OF_FLAG = {
     "updates_topic": ("output", "updates_topic"),
     "rejected_topic": ("output", "rejected_topic"),
     "parallelism": ("job", "parallelism"),
+    "method": ("", "method"),
+    "model": ("", "model"),
 }
 
 
@@ -34,6 +38,8 @@ def add_run_flags(parser: argparse.ArgumentParser) -> None:
     add("--updates-topic", metavar="T", help="write event updates here")
     add("--rejected-topic", metavar="T", help="write rejected posts here")
     add("--parallelism", type=int, metavar="N", help="overrides job.parallelism")
+    add("--method", choices=METHOD_STAGES, metavar="M", help=f"one of {', '.join(METHOD_STAGES)}")
+    add("--model", metavar="DIR", help="a folder that fit, train or photos witness train wrote")
 
 
 def kafka_flags(options: argparse.Namespace) -> list[str]:
@@ -41,7 +47,7 @@ def kafka_flags(options: argparse.Namespace) -> list[str]:
     return [
         _spelt(flag)
         for flag, (section, _) in _SETTING_OF_FLAG.items()
-        if section != "job" and getattr(options, flag)
+        if section in ("kafka", "output") and getattr(options, flag)
     ]
 
 
@@ -56,12 +62,13 @@ def run_settings(options: argparse.Namespace) -> "RunSettings":
     for flag, (section, name) in _SETTING_OF_FLAG.items():
         if (value := getattr(options, flag, None)) is not None:
             values = msgspec.to_builtins(settings)
-            values[section][name] = value
+            (values[section] if section else values)[name] = value
             settings = convert_settings(values, RunSettings, _spelt(flag))
     # The job's processes have working folders of their own.
     values = msgspec.to_builtins(settings)
     security = values["kafka"]["security"]
     for section, name in (
+        (values, "model"),
         (values["output"], "folder"),
         (security, "ca_file"),
         (security, "certificate_file"),

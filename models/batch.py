@@ -33,6 +33,7 @@ POST = np.dtype(
         ("is_reply", "?"),
         ("vague", "?"),  # the position means no more than "somewhere in this city"
         ("echo", "?"),  # somebody else's words
+        ("trusted", "?"),
         # From the region's context, as it stood just before this post.
         ("number", "i8"),
         ("visit", "?"),  # a person newly posting from this spot: what baselines count
@@ -46,6 +47,7 @@ POST = np.dtype(
         ("guest", "?"),  # it lies in the tile next door, near the border
         ("resident", "?"),
         ("cited", "?"),
+        ("semantic_weight", "f4"),
     ]
 )
 
@@ -62,6 +64,8 @@ class Batch(msgspec.Struct):
     posts: np.ndarray
     terms: np.ndarray
     records: np.ndarray
+    history_shift_ms: int | None = None
+    """From the context: how far its region moved the model's history in time, if it started from one."""
 
     @staticmethod
     def empty() -> "Batch":

@@ -56,6 +56,20 @@ def read_part(folder: Path | str | None, name: str, kind: type[Part]) -> Part | 
     return unpack(data, kind)
 
 
+def spelt_out(settings: Mapping[str, object]) -> dict[str, str]:
+    """Settings that shape a part, as it stores them."""
+    return {name: msgspec.json.encode(value).decode() for name, value in settings.items()}
+
+
+def check_fitted_with(folder: Path | str | None, stored: dict[str, str], present: dict[str, str]) -> None:
+    for name, value in present.items():
+        if stored.get(name) != value:
+            raise InputError(
+                f"the model in {folder} was fitted with {name} {stored.get(name)}, and the settings have "
+                f"{value}: give `fit` and this command the same --config"
+            )
+
+
 def check_parts(folder: Path, names: list[str], overwrite: bool) -> None:
     """Refuse, before any work is done, to replace a part unasked or to add to another version's model."""
     if (held := [name for name in names if name in _manifest_or_new(folder).parts]) and not overwrite:

@@ -9,7 +9,7 @@ from .post import Post, Rejection
 from .settings import Region, Settings
 from .space import locate, to_grid
 from .stage import Output
-from .text.categories import read_meaning
+from .text.categories import Categories
 from .text.embedding import embed
 from .text.terms import HASHTAG, LINK, MENTION, extract_terms, tokenise
 
@@ -21,6 +21,8 @@ class Terms:
 
     def __init__(self, settings: Settings) -> None:
         self._regions = settings.regions
+        self._categories = Categories(settings.categories)
+        self._trusted = set(map(_account, settings.events.trusted_accounts))
 
     def __call__(self, posts: list[Post]) -> Output[Batch]:
         output = Output[Batch]()
@@ -33,11 +35,18 @@ class Terms:
             inside = outside & _holds(region, lat, lon)
             outside &= ~inside
             if held := [posts[i] for i in np.flatnonzero(inside).tolist()]:
-                output.messages.append((region.name, _to_batch(held, lat[inside], lon[inside])))
+                batch = _to_batch(held, lat[inside], lon[inside], self._categories)
+                if self._trusted:
+                    batch.posts["trusted"] = [_account(post.user) in self._trusted for post in held]
+                output.messages.append((region.name, batch))
         for post in (posts[i] for i in np.flatnonzero(outside).tolist()):
             detail = f"{post.lat}, {post.lon} lies in none of the configured regions"
             output.rejections.append(Rejection(post.id, post.origin, "outside_regions", detail))
         return output
+
+
+def _account(name: str) -> str:
+    return name.removeprefix("@").casefold()
 
 
 def _holds(region: Region, lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
@@ -47,7 +56,7 @@ def _holds(region: Region, lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
     )
 
 
-def _to_batch(posts: list[Post], lat: np.ndarray, lon: np.ndarray) -> Batch:
+def _to_batch(posts: list[Post], lat: np.ndarray, lon: np.ndarray, categories: Categories) -> Batch:
     texts = [post.text for post in posts]
     tokens = tokenise(texts)
     terms, term_bounds = extract_terms(tokens)
@@ -58,7 +67,7 @@ def _to_batch(posts: list[Post], lat: np.ndarray, lon: np.ndarray) -> Batch:
     rows["author"] = hash_strings([post.user for post in posts])
     rows["content"] = hash_strings(texts) ^ rows["author"] ^ lat.view(np.uint64) * 3 + lon.view(np.uint64)
     rows["vector"] = vectors
-    rows["event_meaning"], rows["hazard_meaning"], rows["everyday_meaning"] = read_meaning(vectors)
+    rows["event_meaning"], rows["hazard_meaning"], rows["everyday_meaning"] = categories.read_meaning(vectors)
     rows["term_count"] = np.diff(term_bounds)
     rows["has_link"] = [bool(post.images) for post in posts]
     rows["vague"] = [(post.accuracy_m or 0) > VAGUE_ACCURACY_M for post in posts]

@@ -1,19 +1,29 @@
 """The stages of detection, in order. Flink and the Python API drive the same objects."""
 
+import pkgutil
+from itertools import product
 from typing import Any
 
+import numpy as np
 from filelock import FileLock
 
-from .cells.stage import Cells
 from .compiled import MACHINE_CODE_FOLDER
-from .context.stage import Context
 from .parse import Terms
 from .post import Post
+from .power_law.clauset import check_power_law
 from .settings import Settings
 from .stage import STEP_MS, KeyedStage
-from .tracking.stage import Track
 
 _WARM_MARK = MACHINE_CODE_FOLDER / "complete"
+_STAGE_CLASSES = {
+    "context": "context.stage:Context",
+    "cells": "cells.stage:Cells",
+    "grids": "convtree.stage:Grids",
+    "verify": "power_law.stage:Verify",
+    "gate": "photos.gate:Gate",
+    "track": "tracking.stage:Track",
+}
+_CHECKED_BY_STAGES = ("method", "categories", "semantic")
 
 
 class Pipeline:
@@ -21,6 +31,18 @@ class Pipeline:
         warm_up()
         self.terms = Terms(settings)
         self.stages = _stages(settings)
+
+
+def stage_class(name: str) -> Any:
+    """Imported on demand, so that no method pays for the libraries of another."""
+    return pkgutil.resolve_name(f"{__package__}.{_STAGE_CLASSES[name]}")
+
+
+def check_settings(settings: Settings) -> None:
+    """Raise now the `InputError` that a wrong model or category would raise inside a job."""
+    plain = Settings()
+    if settings.model or any(getattr(settings, name) != getattr(plain, name) for name in _CHECKED_BY_STAGES):
+        Pipeline(settings)
 
 
 def is_warm() -> bool:
@@ -38,15 +60,16 @@ def warm_up() -> None:
 
 
 def _stages(settings: Settings) -> tuple[KeyedStage[Any, Any, Any], ...]:
-    return Context(settings), Cells(settings), Track(settings)
+    return tuple(stage_class(name)(settings) for name in settings.stage_names)
 
 
 def _run_every_kernel() -> None:
-    texts = (f"#fire w{i} x{i} y{i}" for i in range(20))
-    posts = [Post(str(i), i, 1.0, 1.0 + i / 10_000, str(i), text) for i, text in enumerate(texts)]
+    texts = (f"#fire w{i} x{i} y{i}" for i in range(100))
+    posts = [Post(str(i), i**2 * 3000, 1.0, 1.0 + i / 10_000, str(i), text) for i, text in enumerate(texts)]
+    check_power_law(np.arange(30) ** 2 * 2000)
     # numba compiles apart for a column of one row, since it is contiguous.
-    for some in (posts, posts[:1]):
+    for method, some in product(("default", "convtree", "semconvtree"), (posts, posts[:1])):
         messages = Terms(Settings())(some).messages
-        for stage in _stages(Settings()):
+        for stage in _stages(Settings(method=method)):
             outputs = [stage.process(stage.start(key), [each], STEP_MS) for key, each in messages]
             messages = [sent for output in outputs for sent in output.messages]

@@ -1,23 +1,17 @@
 """The detection settings that a user may change. One set of defaults serves every stream."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from msgspec import Meta
 
+from .convtree.settings import ConvTreeSettings, SemanticSettings
+from .methods import METHOD_STAGES, Method
 from .photos.settings import PhotoSettings
 from .power_law.settings import PowerLawSettings
 from .privacy_settings import PrivacySettings
 from .section import Hours, Latitude, Longitude, Probability, Section
+from .topics.settings import CategorySettings
 
-Method = Literal["default", "convtree", "semconvtree", "power-law", "power-law-images"]
-
-METHOD_STAGES: dict[Method, tuple[str, ...]] = {
-    "default": ("context", "cells", "track"),
-    "convtree": ("context", "grids", "track"),
-    "semconvtree": ("context", "grids", "track"),
-    "power-law": ("context", "verify", "track"),
-    "power-law-images": ("context", "verify", "gate", "track"),
-}
 STAGE_NAMES = METHOD_STAGES["default"]
 
 
@@ -49,6 +43,8 @@ class EventSettings(Section, frozen=True):
     min_confidence: Probability = 0.5
     min_authors: Annotated[int, Meta(ge=2)] = 2
     quiet_hours: Hours = 8.0
+    trusted_accounts: tuple[str, ...] = ()
+    """Users whose single post opens an unconfirmed event."""
 
 
 class Settings(Section, frozen=True):
@@ -60,6 +56,9 @@ class Settings(Section, frozen=True):
     regions: Annotated[tuple[Region, ...], Meta(min_length=1)] = (Region("world", -90, -180, 90, 180),)
     cells: CellSettings = CellSettings()
     events: EventSettings = EventSettings()
+    categories: CategorySettings = CategorySettings()
+    semantic: SemanticSettings = SemanticSettings()
+    convtree: ConvTreeSettings = ConvTreeSettings()
     power_law: PowerLawSettings = PowerLawSettings()
     photos: PhotoSettings = PhotoSettings()
     privacy: PrivacySettings = PrivacySettings()

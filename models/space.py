@@ -19,6 +19,7 @@ MAX_GRID_LATITUDE = 85.0511
 GRID_LEVELS = 32
 GRID_SIZE = 1 << GRID_LEVELS
 FINEST_QUADKEY_LEVEL = 20
+_DEGREE_DECIMALS = 6
 
 
 @compiled
@@ -94,3 +95,16 @@ def tiles_within(x: np.ndarray, y: np.ndarray, level: int, reach_km: float) -> t
     corners = corner_cells(x, y, level, reach.astype(np.int64))
     pairs = np.unique(corners << 32 | np.arange(len(x))[:, None])
     return pairs & 0xFFFFFFFF, pairs >> 32
+
+
+def grid_point(cell: str, share: float) -> tuple[int, int]:
+    """This share of the way from a cell's north-west corner to its south-east one."""
+    column = int(cell.translate(str.maketrans("0123", "0101")), 2)
+    row = int(cell.translate(str.maketrans("0123", "0011")), 2)
+    side = 1 << GRID_LEVELS - len(cell)
+    return int((column + share) * side), int((row + share) * side)
+
+
+def from_grid(x: int, y: int) -> tuple[float, float]:
+    lat = math.degrees(math.atan(math.sinh(math.pi * (1 - 2 * y / GRID_SIZE))))
+    return round(lat, _DEGREE_DECIMALS), round(float(360 * x / GRID_SIZE - 180), _DEGREE_DECIMALS)

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..batch import POST
 from ..context.outlook import Outlook
-from ..space import EQUATOR_KM, GRID_LEVELS, GRID_SIZE, quadkey, to_grid
+from ..space import EQUATOR_KM, from_grid, grid_point, quadkey, to_grid
 from ..tracking.cluster import MIN_EXCESS
 from .baselines import RECENT, USUAL, observe_visits, surroundings
 from .stage import TileState
@@ -18,7 +18,6 @@ from .stage import TileState
 SIZE_NAMES = ("spot", "block", "district")
 
 _VISIT_DECIMALS = 4
-_DEGREE_DECIMALS = 6
 
 
 class Baseline(msgspec.Struct):
@@ -59,16 +58,16 @@ def cell_baselines(tile: TileState, outlook: Outlook) -> list[Baseline]:
     own = [code for code, name in names.items() if name.startswith(tile.tile) or tile.tile.startswith(name)]
     if not own:
         return []
-    x, y = np.array([_grid_point(names[code], 0.5) for code in own]).T
+    x, y = np.array([grid_point(names[code], 0.5) for code in own]).T
     codes, visits = _read(tile, outlook, x, y)
     return [
-        _baseline(tile, outlook, own[i], size, visits[i, size], _from_grid(x[i], y[i]))
+        _baseline(tile, outlook, own[i], size, visits[i, size], from_grid(x[i], y[i]))
         for i, size in np.argwhere(codes == np.array(own)[:, None]).tolist()
     ]
 
 
 def cell_box(cell: str) -> Box:
-    (north, west), (south, east) = (_from_grid(*_grid_point(cell, share)) for share in (0, 1))
+    (north, west), (south, east) = (from_grid(*grid_point(cell, share)) for share in (0, 1))
     return Box(west, south, east, north)
 
 
@@ -87,7 +86,7 @@ def _baseline(
     tile: TileState, outlook: Outlook, code: int, size: int, visits: np.ndarray, point: tuple[float, float]
 ) -> Baseline:
     cell, usual = quadkey(code), float(visits[USUAL]) * outlook.scale
-    middle_lat, _ = _from_grid(*_grid_point(cell, 0.5))
+    middle_lat, _ = from_grid(*grid_point(cell, 0.5))
     return Baseline(
         region=tile.region,
         cell=cell,
@@ -100,16 +99,3 @@ def _baseline(
         baseline=round(usual, _VISIT_DECIMALS),
         threshold=round(MIN_EXCESS * usual, _VISIT_DECIMALS),
     )
-
-
-def _grid_point(cell: str, share: float) -> tuple[int, int]:
-    """This share of the way from a cell's north-west corner to its south-east one."""
-    column = int(cell.translate(str.maketrans("0123", "0101")), 2)
-    row = int(cell.translate(str.maketrans("0123", "0011")), 2)
-    side = 1 << GRID_LEVELS - len(cell)
-    return int((column + share) * side), int((row + share) * side)
-
-
-def _from_grid(x: int, y: int) -> tuple[float, float]:
-    lat = math.degrees(math.atan(math.sinh(math.pi * (1 - 2 * y / GRID_SIZE))))
-    return round(lat, _DEGREE_DECIMALS), round(float(360 * x / GRID_SIZE - 180), _DEGREE_DECIMALS)

@@ -196,6 +196,7 @@ def measure(window: Window, visits: np.ndarray, scratch: Scratch, link: Any) -> 
         same_words=max(overlap - USUAL_OVERLAP, 0.0),
         event_meaning=_both(post["event_meaning"], other["event_meaning"]),
         everyday_meaning=_both(post["everyday_meaning"], other["everyday_meaning"]),
+        semantic_weight=math.log(1.0 * post["semantic_weight"] * other["semantic_weight"]),
         hashtags=_both(post["has_hashtag"], other["has_hashtag"]),
         links=_both(post["has_link"], other["has_link"]),
         newcomers=_both(post["visit"], other["visit"]),

@@ -19,6 +19,7 @@ class Signs(NamedTuple):
     same_words: float  # share of terms in common, above the usual
     event_meaning: float  # similarity to the nearest kind of event, summed over both
     everyday_meaning: float  # the same, to everyday talk
+    semantic_weight: float  # log of equation 8: how unusual their topics are in the district
     hashtags: float  # how many of the two have one
     links: float  # how many have a link or a photo
     newcomers: float  # how many are their author's first from the spot
@@ -41,6 +42,7 @@ WEIGHTS = Signs(
     same_words=-2.61,
     event_meaning=4.12,
     everyday_meaning=-2.3,
+    semantic_weight=0.0,
     hashtags=0.82,
     links=0.58,
     newcomers=-0.87,

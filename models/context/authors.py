@@ -117,7 +117,9 @@ def _measure_sameness(post: Any, author: Any, terms: np.ndarray, signature: np.n
         author["signature"][word] = signature[word]
     # One repeat proves little, so a short record is drawn towards zero.
     post["sameness"] = author["sameness"] * (1 - 1 / author["posts"])
-    post["bot"] = author["posts"] >= BOT_MIN_POSTS and author["sameness"] >= BOT_SAMENESS
+    post["bot"] = (
+        author["posts"] >= BOT_MIN_POSTS and author["sameness"] >= BOT_SAMENESS and not post["trusted"]
+    )
 
 
 @compiled

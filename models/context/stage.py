@@ -8,10 +8,11 @@ from ..cells.pairs import REACH_KM
 from ..compiled import compiled
 from ..memory import Memory
 from ..post import Rejection
-from ..rhythm import RECENT_MS, RHYTHM_FIELDS, add_visit, fade, read_rhythm
+from ..rhythm import DAY_MS, RECENT_MS, RHYTHM_FIELDS, add_visit, fade, read_rhythm
 from ..settings import Settings
 from ..space import cell_codes, quadkey, tiles_within
 from ..stage import Output
+from ..warm import read_learnt, resume
 from .authors import AUTHOR, TEXT, observe_authors
 from .ids import ID, find_repeats
 from .points import POINT, mark_default_points
@@ -30,10 +31,15 @@ class RegionState(msgspec.Struct):
     texts: Memory
     points: Memory
     vocabulary: Memory
+    history_shift: int | None = None
+    """In milliseconds: see `warm.resume`. None after a cold start."""
 
 
 class Context:
-    """Sends each post to `region/quadkey` of its tile, and to `region/`, the root of the quadtree."""
+    """Sends each post to `region/quadkey` of its tile, and to `region/`, the root of the quadtree.
+
+    The power-law methods have no use for tiles, and the ConvTree methods none for the root.
+    """
 
     name = "context"
     state_type = RegionState
@@ -41,6 +47,8 @@ class Context:
 
     def __init__(self, settings: Settings) -> None:
         self._tile_level = settings.cells.tile_level
+        self._next_stage = settings.stage_names[1]
+        self._learnt = read_learnt(settings, self.name, RegionState)
 
     def start(self, key: str) -> RegionState:
         return RegionState(
@@ -49,7 +57,13 @@ class Context:
 
     def process(self, state: RegionState, messages: list[Batch], now_ms: int) -> Output[Batch]:
         output = Output[Batch]()
-        batch, repeats = _order_and_sift(state.ids, Batch.join(messages), state.posts)
+        batch = Batch.join(messages)
+        if not state.posts and (learnt := self._learnt.get(state.region)):
+            # Whole days, so that the history ends in the day before the first post and keeps its hours.
+            shift_ms = int(batch.posts["time_ms"].min() - learnt.pulse[0]["time_ms"]) // DAY_MS * DAY_MS
+            resume(state, learnt, shift_ms)
+            state.history_shift = shift_ms
+        batch, repeats = _order_and_sift(state.ids, batch, state.posts)
         output.rejections = [
             Rejection(post.id, post.origin, "repeated_id", "an earlier post has the same id")
             for post in repeats.originals()
@@ -70,14 +84,18 @@ class Context:
         for count, field in (("from_bots", "bot"), ("copied", "echo"), ("vaguely_placed", "vague")):
             output.counts[count] = int(posts[field].sum())
         if len(posts):
-            output.messages = [(f"{state.region}/{tile}", part) for tile, part in self._route(batch)]
+            for tile, part in self._route(batch):
+                part.history_shift_ms = state.history_shift
+                output.messages.append((f"{state.region}/{tile}", part))
         return output
 
     def _route(self, batch: Batch) -> list[tuple[str, Batch]]:
+        routed = [] if self._next_stage == "grids" else [("", batch)]
+        if self._next_stage == "verify":
+            return routed
         indices, codes = tiles_within(batch.posts["x"], batch.posts["y"], self._tile_level, REACH_KM)
         is_guest = cell_codes(batch.posts["x"], batch.posts["y"], self._tile_level)[indices] != codes
         tiles, starts = np.unique(codes, return_index=True)
-        routed = [("", batch)]
         for code, start, part in zip(tiles.tolist(), starts, batch.split(indices, starts[1:]), strict=True):
             part.posts["guest"] = is_guest[start : start + len(part)]
             routed.append((quadkey(code), part))

@@ -8,9 +8,10 @@ import msgspec
 import numpy as np
 
 from ..candidates import WIDE, Finding
+from ..checks import judged
 from ..event import Check
 from ..space import to_grid
-from ..text.categories import categorise
+from ..stage import STEP_MS
 from ..text.table import DIMENSIONS
 from .members import Link, Member
 
@@ -25,6 +26,7 @@ WIDE_SPREAD_KM = 1.0
 MIN_RARE_TERM = 6.0
 MIN_EXCESS = 3.0
 MIN_SIMILARITY = 0.4
+MIN_SEMANTIC_WEIGHT = 1.5
 
 
 class Cluster(msgspec.Struct, eq=False):
@@ -38,6 +40,10 @@ class Cluster(msgspec.Struct, eq=False):
     post_ids: list[str] = []
     start_ms: int = 2**62
     end_ms: int = 0
+    steps: dict[int, int] = {}
+    """How many posts it has in each step."""
+    timed_posts: int = 0
+    """Its size when their timing was last tested."""
     places: dict[str, int] = {}
     corners: list[tuple[int, int]] = []
     """Of the box on the grid that holds its exactly placed posts."""
@@ -63,7 +69,7 @@ class Cluster(msgspec.Struct, eq=False):
         self.numbers.append(member.number)
         self.post_ids.append(member.post.id)
         self.unreported.append(member)
-        self._add_times(member.post.time_ms, member.post.time_ms)
+        self._add_times(member.post.time_ms, member.post.time_ms, {member.post.time_ms // STEP_MS: 1})
         if not member.vague:
             self._add_places(
                 {member.post.place: 1} if member.post.place else {},
@@ -83,7 +89,7 @@ class Cluster(msgspec.Struct, eq=False):
         self.numbers += other.numbers
         self.post_ids += other.post_ids
         self.unreported += other.unreported
-        self._add_times(other.start_ms, other.end_ms)
+        self._add_times(other.start_ms, other.end_ms, other.steps)
         self._add_places(other.places, other.corners)
         self.authors |= other.authors
         for author, probability in other.support.items():
@@ -107,7 +113,7 @@ class Cluster(msgspec.Struct, eq=False):
                 self.evidence["burst"] = _counted(link)
         if link.probability > self.strongest:
             self.strongest = link.probability
-            self.evidence |= _checks(link)
+            self.evidence |= _checks(member, link)
 
     def vouch(self, finding: Finding) -> None:
         if finding.confidence >= self.vouched:
@@ -131,9 +137,6 @@ class Cluster(msgspec.Struct, eq=False):
     def is_within(self, point: tuple[float, float, float], reach_km: float) -> bool:
         """Whether its edge, beyond which few of its posts lie, is this near to a point."""
         return math.dist(point, self.centre()) <= reach_km + 2 * self.spread_km()
-
-    def category(self) -> str:
-        return categorise(self.vector)
 
     def is_wide(self) -> bool:
         return self.reach_km > 0 and self.spread_km() > WIDE_SPREAD_KM
@@ -172,7 +175,9 @@ class Cluster(msgspec.Struct, eq=False):
         if len(self.terms) > MAX_TERMS:
             self.terms = {term: self.terms[term] for term in self.heaviest_terms(MAX_TERMS // 2)}
 
-    def _add_times(self, start_ms: int, end_ms: int) -> None:
+    def _add_times(self, start_ms: int, end_ms: int, steps: dict[int, int]) -> None:
+        for step, posts in steps.items():
+            self.steps[step] = self.steps.get(step, 0) + posts
         self.start_ms, self.end_ms = min(self.start_ms, start_ms), max(self.end_ms, end_ms)
 
     def _add_places(self, places: dict[str, int], corners: list[tuple[int, int]]) -> None:
@@ -189,27 +194,23 @@ class Cluster(msgspec.Struct, eq=False):
 
 
 def _counted(link: Link) -> Check:
-    figures = {
-        "observed_authors": link.observed,
-        "expected_authors": link.expected,
-        "radius_m": 1000 * link.radius_km,
+    return judged(
+        link.observed >= MIN_EXCESS * link.expected,
+        observed_authors=link.observed,
+        expected_authors=link.expected,
+        radius_m=1000 * link.radius_km,
+    )
+
+
+def _checks(member: Member, link: Link) -> dict[str, Check]:
+    weight = math.sqrt(member.semantic_weight * link.earlier.semantic_weight)
+    checks = {
+        "meaning": judged(link.similarity >= MIN_SIMILARITY, similarity=link.similarity),
+        "rare_term": Check("abstain", {}),
     }
-    return _check(link.observed >= MIN_EXCESS * link.expected, figures)
-
-
-def _checks(link: Link) -> dict[str, Check]:
-    checks = {"meaning": _check(link.similarity >= MIN_SIMILARITY, {"similarity": link.similarity})}
-    checks["rare_term"] = Check("abstain", {})
     if link.term:
-        checks["rare_term"] = _check(
-            link.rarity >= MIN_RARE_TERM, {"one_post_in": round(math.exp(link.rarity))}
-        )
+        checks["rare_term"] = judged(link.rarity >= MIN_RARE_TERM, one_post_in=round(math.exp(link.rarity)))
     if link.kind != WIDE:
         checks["baseline"] = _counted(link)
+        checks["semantic_threshold"] = judged(weight >= MIN_SEMANTIC_WEIGHT, weight=weight)
     return checks
-
-
-def _check(passed: bool, figures: dict[str, float]) -> Check:
-    return Check(
-        "pass" if passed else "fail", {name: float(round(value, 3)) for name, value in figures.items()}
-    )

@@ -1,6 +1,7 @@
 """Online single-link clustering of candidates, with guards against chaining and against duplicates."""
 
 from collections import Counter
+from collections.abc import Callable
 from functools import reduce
 
 from ..candidates import FOLLOW_UP, Finding
@@ -24,11 +25,14 @@ WIDE_SUBJECT_TERMS = 10
 CONTINUING_SHARE = 0.3
 """A cluster continues an event if this share of its posts has one of the event's heaviest terms."""
 
+Categorise = Callable[[Cluster], str]
+
 
 class Clustering:
     """Assigns posts to clusters. `changed` and `merges` collect what happened, for the caller to clear."""
 
-    def __init__(self, clusters: dict[int, Cluster]) -> None:
+    def __init__(self, clusters: dict[int, Cluster], category: Categorise) -> None:
+        self._category = category
         self.clusters = clusters
         self.founded = 0
         self.changed: dict[int, Cluster] = {}
@@ -75,7 +79,11 @@ class Clustering:
 
     def same_event(self, cluster: Cluster) -> Cluster | None:
         """The reported event that this cluster is another sight of, though no post links them."""
-        matches = (each for each in self.clusters.values() if each.reported and _continues(cluster, each))
+        matches = (
+            each
+            for each in self.clusters.values()
+            if each.reported and _continues(cluster, each, self._category)
+        )
         return max(matches, key=lambda each: (len(each.authors), -each.key), default=None)
 
     def _take_link(self, candidate: Candidate, link: Link) -> None:
@@ -85,7 +93,7 @@ class Clustering:
                 self._add(theirs, candidate.member, candidate.step_ms)
             return
         if mine and theirs and mine is not theirs:
-            if not _may_merge(mine, theirs, link):
+            if not _may_merge(mine, theirs, link, self._category):
                 return
             cluster = self.merge(mine, theirs)
         else:
@@ -144,18 +152,19 @@ def _is_about(cluster: Cluster, term: str) -> bool:
     return cluster.is_wide() or term in cluster.subject(SUBJECT_TERMS)
 
 
-def _may_merge(one: Cluster, other: Cluster, link: Link) -> bool:
+def _may_merge(one: Cluster, other: Cluster, link: Link, category: Categorise) -> bool:
     if one.is_wide() or other.is_wide():
         # A concert inside a power cut is still a concert.
-        return _continues(*sorted((one, other), key=lambda each: (each.is_wide(), len(each.authors))))
+        lesser, greater = sorted((one, other), key=lambda each: (each.is_wide(), len(each.authors)))
+        return _continues(lesser, greater, category)
     return link.probability >= MERGE_PROBABILITY or not (one.reported and other.reported)
 
 
-def _continues(cluster: Cluster, event: Cluster) -> bool:
+def _continues(cluster: Cluster, event: Cluster, category: Categorise) -> bool:
     centre = cluster.centre()
     if not event.is_within(centre, WEATHER_KM):
         return False
-    one_storm = cluster.category() == event.category() == "weather"
+    one_storm = category(cluster) == "weather" == category(event)
     if not (one_storm or event.is_within(centre, max(SAME_SUBJECT_KM, cluster.reach_km, event.reach_km))):
         return False
     if event.is_wide():

@@ -28,6 +28,7 @@ class Member(msgspec.Struct, array_like=True, gc=False):
     vector: bytes
     point: tuple[float, float, float]
     vague: bool
+    semantic_weight: float
 
     def meaning(self) -> np.ndarray:
         return np.frombuffer(self.vector, np.int8).astype(np.int64)
@@ -94,7 +95,7 @@ def members_of(batch: Batch) -> tuple[list[Member], dict[int, str]]:
         zip(batch.terms["hash"].tolist(), (term for terms in spelt for term in terms), strict=True)
     )
     weights = _term_weights(batch.terms, np.repeat(rows["region_posts"], rows["term_count"])).tolist()
-    columns = (rows[field].tolist() for field in ("number", "author", "point", "vague"))
+    columns = (rows[field].tolist() for field in ("number", "author", "point", "vague", "semantic_weight"))
     members = [
         Member(
             number,
@@ -104,8 +105,9 @@ def members_of(batch: Batch) -> tuple[list[Member], dict[int, str]]:
             vector.tobytes(),
             tuple(point),
             vague,
+            semantic_weight,
         )
-        for post, terms, (start, end), vector, number, author, point, vague in zip(
+        for post, terms, (start, end), vector, number, author, point, vague, semantic_weight in zip(
             posts, spelt, pairwise(batch.term_bounds().tolist()), rows["vector"], *columns, strict=True
         )
     ]

@@ -16,6 +16,7 @@ from ..gazetteer import place_name, time_zone
 from ..post import Post
 from ..space import enclosing_quadkey, lat_lon, to_grid
 from .cluster import Cluster
+from .judge import Verdict
 from .members import Member
 
 KEYWORDS = 8
@@ -35,29 +36,32 @@ ADDED_BYTES_PER_UPDATE = 300_000
 _EPOCH = datetime.fromisoformat("1970-01-01T00:00:00+00:00")
 _CLUTTER = regex.compile(r"(?:https?://|www\.)[!-~]*|^(?:\s*@\w+:?)+|\p{Cc}")
 
+Status = Literal["open", "closed", "merged"]
+
 
 class Report(msgspec.Struct):
     """What has been said of an event so far."""
 
     id: str
     detected_ms: int
+    verdict: Verdict
     revision: int = 0
     cited: int = 0
     """How many of the cluster's `post_ids` have been published under this id."""
     samples: list[Member] = []
 
 
-def open_report(region: str, cluster: Cluster, now_ms: int) -> Report:
+def open_report(region: str, cluster: Cluster, verdict: Verdict, now_ms: int) -> Report:
     """The id depends only on the data, so a replay gives the same one."""
     name = f"{region} {now_ms} {cluster.key} {cluster.post_ids[0]}"
-    return Report(hashlib.blake2b(name.encode(errors="replace"), digest_size=8).hexdigest(), now_ms)
+    return Report(hashlib.blake2b(name.encode(errors="replace"), digest_size=8).hexdigest(), now_ms, verdict)
 
 
 def revise(
     report: Report,
     cluster: Cluster,
     now_ms: int,
-    status: Literal["open", "closed", "merged"],
+    status: Status,
     into: str | None = None,
 ) -> Iterator[Update]:
     """The event's next revision, or several if its new posts would not fit in one."""
@@ -75,8 +79,7 @@ def revise(
         updated_at=_local(now_ms, zone),
         title=_title(report.samples[0].post.text) or ", ".join(keywords) or place,
         keywords=keywords,
-        category=cluster.category(),
-        confidence=round(cluster.confidence(), 3),
+        **msgspec.structs.asdict(report.verdict),
         scale="low" if len(cluster.post_ids) <= LOW_SCALE_POSTS else "high",
         start=_local(cluster.start_ms, zone),
         end=_local(cluster.end_ms, zone),
@@ -89,7 +92,6 @@ def revise(
         place=place,
         posts=0,
         authors=len(cluster.authors),
-        evidence=dict(sorted(cluster.evidence.items())),
         samples=[_cite(sample.post, zone) for sample in report.samples],
         witnesses=[],
         added_post_ids=[],

@@ -1,7 +1,5 @@
 """The track stage, keyed by region: one id for each real event, which opens, grows, merges and closes."""
 
-from collections.abc import Iterable
-
 import msgspec
 
 from ..candidates import Candidates
@@ -11,8 +9,9 @@ from ..settings import Settings
 from ..stage import STEP_MS, Output
 from .cluster import Cluster
 from .clustering import Clustering
+from .judge import Judge
 from .members import Step, unpack
-from .report import Report, open_report, revise
+from .report import Report, Status, open_report, revise
 
 MAX_EXTRA_QUIET_MS = 16 * HOUR_MS
 """A storm outlasts a night's silence, so a wide event waits longer to close, the longer it has run."""
@@ -33,12 +32,13 @@ class Track:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        self._judge = Judge(settings)
 
     def start(self, key: str) -> TrackState:
         return TrackState(key)
 
     def process(self, state: TrackState, messages: list[Candidates], now_ms: int) -> Output[Update]:
-        tracker = _Tracker(self._settings, state)
+        tracker = _Tracker(self._settings, self._judge, state)
         for step_ms, step in unpack(messages):
             tracker.close_until(step_ms - STEP_MS)
             tracker.step(step_ms, step)
@@ -49,11 +49,11 @@ class Track:
 class _Tracker:
     """One call's work on a region's clusters."""
 
-    def __init__(self, settings: Settings, state: TrackState) -> None:
-        self._settings = settings.events
+    def __init__(self, settings: Settings, judge: Judge, state: TrackState) -> None:
+        self._judge = judge
         self._quiet_ms = round(settings.events.quiet_hours * HOUR_MS / STEP_MS) * STEP_MS
         self._state = state
-        self._clustering = Clustering(state.clusters)
+        self._clustering = Clustering(state.clusters, judge.category)
         self._output = Output[Update]()
         self._none_due_before_ms = 0
 
@@ -70,23 +70,25 @@ class _Tracker:
 
         # The largest opens first, so that the others can turn out to be parts of it.
         for cluster in sorted(clustering.changed.values(), key=lambda each: (-len(each.authors), each.key)):
-            if not cluster.reported and self._is_event(cluster):
+            if not cluster.reported and self._judge.is_event(cluster):
                 if event := clustering.same_event(cluster):
                     clustering.merge(event, cluster)
                 else:
                     cluster.reported = True
-                    reports[cluster.key] = open_report(self._state.region, cluster, now_ms)
+                    reports[cluster.key] = open_report(
+                        self._state.region, cluster, self._judge.verdict(cluster), now_ms
+                    )
                     self._output.counts["opened"] += 1
 
         for loser, survivor in clustering.merges:
-            self._send(revise(reports[loser.key], loser, now_ms, "merged", reports[survivor.key].id))
+            self._revise(loser, now_ms, "merged", reports[survivor.key].id)
             self._output.counts["merged"] += 1
         for loser, _ in clustering.merges:
             del reports[loser.key]
         for key, cluster in sorted(clustering.changed.items()):
             self._none_due_before_ms = min(self._none_due_before_ms, self._due_ms(cluster))
             if cluster.reported and reports[key].cited < len(cluster.post_ids):
-                self._send(revise(reports[key], cluster, now_ms, "open"))
+                self._revise(cluster, now_ms, "open")
         clustering.merges.clear()
         clustering.changed.clear()
 
@@ -101,7 +103,8 @@ class _Tracker:
             cluster = self._state.clusters[key]
             self._clustering.remove(cluster)
             if cluster.reported:
-                self._send(revise(self._state.reports.pop(key), cluster, due_ms, "closed"))
+                self._revise(cluster, due_ms, "closed")
+                del self._state.reports[key]
                 self._output.counts["closed"] += 1
 
     def finish(self) -> Output[Update]:
@@ -112,17 +115,15 @@ class _Tracker:
         output.finished = output.wake_ms is None
         return output
 
-    def _is_event(self, cluster: Cluster) -> bool:
-        enough_authors = len(cluster.authors) >= self._settings.min_authors
-        return cluster.vouched > 0 or (
-            enough_authors and cluster.confidence() >= self._settings.min_confidence
-        )
-
     def _due_ms(self, cluster: Cluster) -> int:
         quiet_ms = self._quiet_ms
         if cluster.is_wide():
             quiet_ms += min(2 * (cluster.last_link_ms - cluster.founded_ms), MAX_EXTRA_QUIET_MS)
         return min(cluster.last_link_ms + quiet_ms, cluster.founded_ms + MAX_EVENT_MS)
 
-    def _send(self, updates: Iterable[Update]) -> None:
-        self._output.messages += [(update.id, update) for update in updates]
+    def _revise(self, cluster: Cluster, now_ms: int, status: Status, into: str | None = None) -> None:
+        report = self._state.reports[cluster.key]
+        report.verdict = self._judge.verdict(cluster)
+        self._output.messages += [
+            (update.id, update) for update in revise(report, cluster, now_ms, status, into)
+        ]

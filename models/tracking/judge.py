@@ -1,0 +1,62 @@
+"""What is said of a cluster as a whole: its category, its confidence, and the checks behind that."""
+
+import msgspec
+import numpy as np
+
+from ..checks import with_log_odds
+from ..event import Check
+from ..power_law.clauset import check_power_law
+from ..rhythm import HOUR_MS
+from ..settings import Settings
+from ..stage import STEP_MS
+from ..text.categories import Categories
+from .cluster import Cluster
+
+POWER_LAW_POSTS = 16
+"""A cluster's timing is tested at this size, and again whenever it has doubled."""
+POWER_LAW_MS = 6 * HOUR_MS
+LOG_ODDS = {("power_law", "pass"): 0.0, ("power_law", "fail"): 0.0}
+"""What each verdict is measured to add to the log-odds of an event. One that abstains adds nothing."""
+
+
+class Verdict(msgspec.Struct):
+    category: str
+    confidence: float
+    evidence: dict[str, Check]
+    private: bool
+    unconfirmed: bool
+
+
+class Judge:
+    def __init__(self, settings: Settings) -> None:
+        self._events = settings.events
+        self._is_default = settings.method == "default"
+        self._categories = Categories(settings.categories)
+
+    def category(self, cluster: Cluster) -> str:
+        return self._categories.categorise(cluster.vector)
+
+    def is_event(self, cluster: Cluster) -> bool:
+        if cluster.vouched:
+            return True
+        enough_authors = len(cluster.authors) >= self._events.min_authors
+        return enough_authors and self._weigh(cluster)[0] >= self._events.min_confidence
+
+    def verdict(self, cluster: Cluster) -> Verdict:
+        category, (confidence, evidence) = self.category(cluster), self._weigh(cluster)
+        unconfirmed = "trusted_account" in evidence and len(cluster.authors) < self._events.min_authors
+        private = self._categories.is_private(category)
+        return Verdict(category, round(confidence, 3), dict(sorted(evidence.items())), private, unconfirmed)
+
+    def _weigh(self, cluster: Cluster) -> tuple[float, dict[str, Check]]:
+        if not self._is_default:
+            return cluster.confidence(), cluster.evidence
+        if len(cluster.numbers) >= max(POWER_LAW_POSTS, 2 * cluster.timed_posts):
+            cluster.timed_posts = len(cluster.numbers)
+            times_ms = np.repeat(np.array(list(cluster.steps)) * STEP_MS, list(cluster.steps.values()))
+            cluster.evidence["power_law"] = check_power_law(
+                times_ms[times_ms > cluster.end_ms - POWER_LAW_MS]
+            )
+        evidence = {"power_law": Check("abstain", {})} | cluster.evidence
+        log_odds = sum(LOG_ODDS.get((name, check.verdict), 0.0) for name, check in evidence.items())
+        return with_log_odds(cluster.confidence(), log_odds), evidence
