@@ -33,6 +33,10 @@ class State:
         """The same at the centre of every cell."""
         return self._saved.cells(_time_ms(time)).to_frame()
 
+    def grid(self) -> pd.DataFrame:
+        """For the ConvTree methods, the cells of each tile's latest grid."""
+        return self._saved.grid().to_frame()
+
     def events(self) -> pd.DataFrame:
         """The open events, with the fields of events.jsonl."""
         return self._saved.events().to_frame()

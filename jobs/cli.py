@@ -110,6 +110,12 @@ def _parser() -> argparse.ArgumentParser:
     simulate.add_argument("--lat", type=float, help="latitude of the city's centre")
     simulate.add_argument("--lon", type=float, help="longitude of the city's centre")
     simulate.add_argument("--start", metavar="TIME", help="ISO-8601 with an offset")
+    simulate.add_argument("--photos", type=float, metavar="SHARE", help="share of posts that carry a photo")
+    for flag, meaning in (
+        ("--event-photos", "real photos for the events, one event's in each folder"),
+        ("--other-photos", "real photos for all other posts"),
+    ):
+        simulate.add_argument(flag, nargs="+", type=Path, default=[], metavar="DIR", help=meaning)
 
     evaluate = add("evaluate", _evaluate, "score a run against true events: precision, recall and delay")
     evaluate.add_argument("truth", type=Path, metavar="TRUTH", help="true events, as simulate writes them")
@@ -197,10 +203,9 @@ def _broker(options: argparse.Namespace) -> None:
 def _simulate(options: argparse.Namespace) -> None:
     from dataclasses import fields
 
-    from ..formats.folders import files_aside
     from ..models.simulation import City
     from .progress import Status
-    from .simulate import POSTS_FILE, TRUTH_FILE, write_city
+    from .simulate import simulate_into
 
     given = {field.name: getattr(options, field.name, None) for field in fields(City)}
     try:
@@ -209,9 +214,10 @@ def _simulate(options: argparse.Namespace) -> None:
         raise InputError(f"--{error}") from None
     with Status() as status:
         status.begin(f"Simulating {city.posts:,} posts over {city.hours:g} hours")
-        with files_aside(options.out, (POSTS_FILE, TRUTH_FILE), options.overwrite) as aside:
-            write_city(city, aside)
-    print(f"Wrote {options.out / POSTS_FILE} and {options.out / TRUTH_FILE}")
+        written = simulate_into(
+            city, options.out, options.overwrite, options.event_photos, options.other_photos
+        )
+    print(f"Wrote {', '.join(map(str, written))}")
 
 
 def _evaluate(options: argparse.Namespace) -> None:

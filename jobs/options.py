@@ -20,6 +20,8 @@ _SETTING_OF_FLAG = {
     "parallelism": ("job", "parallelism"),
     "method": ("", "method"),
     "model": ("", "model"),
+    "photo_folder": ("photos", "folder"),
+    "no_photos": ("photos", "enabled"),
 }
 
 
@@ -40,6 +42,8 @@ def add_run_flags(parser: argparse.ArgumentParser) -> None:
     add("--parallelism", type=int, metavar="N", help="overrides job.parallelism")
     add("--method", choices=METHOD_STAGES, metavar="M", help=f"one of {', '.join(METHOD_STAGES)}")
     add("--model", metavar="DIR", help="a folder that fit, train or photos witness train wrote")
+    add("--photo-folder", metavar="DIR", help="read photos whose links are paths from inside DIR")
+    add("--no-photos", action="store_const", const=False, help="fetch and score no photos")
 
 
 def kafka_flags(options: argparse.Namespace) -> list[str]:
@@ -70,6 +74,7 @@ def run_settings(options: argparse.Namespace) -> "RunSettings":
     for section, name in (
         (values, "model"),
         (values["output"], "folder"),
+        (values["photos"], "folder"),
         (security, "ca_file"),
         (security, "certificate_file"),
     ):

@@ -19,16 +19,24 @@ from ..models.cells.stage import Cells, TileState
 from ..models.codec import StateVersionError, encode
 from ..models.context.outlook import Outlook, ShortHistoryError, as_time, last_post_ms, outlook
 from ..models.context.stage import PULSE, Context, RegionState
+from ..models.convtree.lookup import GridCell, grid_cells
+from ..models.convtree.stage import Grids
 from ..models.errors import InputError
 from ..models.event import Update
 from ..models.memory import Memory
+from ..models.methods import METHOD_STAGES
+from ..models.pipeline import stage_class
+from ..models.privacy import Privacy
+from ..models.privacy_settings import PrivacySettings
 from ..models.space import enclosing_quadkey, to_grid
 from ..models.text.table import ModelUnavailableError
 from ..models.tracking.stage import Track, TrackState
 from ..models.tracking.standing import open_events
 from ..operators.layout import INBOX, STATE, value_of
 
-_STATE_TYPES = {stage.name: stage.state_type for stage in (Context, Cells, Track)}
+_STAGES = tuple(
+    dict.fromkeys(name for names in METHOD_STAGES.values() for name in names if name != Track.name)
+)
 _UPDATE_ONLY_FIELDS = ("updated_at", "added_post_ids", "added_posts")
 
 
@@ -53,11 +61,13 @@ class RegionSummary(msgspec.Struct):
 class SavedState:
     """Each stage's state is read when a question first needs it."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, privacy: PrivacySettings | None = None) -> None:
+        self._privacy = Privacy(privacy or PrivacySettings())
         self.savepoint = read_savepoint(path)
         self._operators = {operator.uid: operator for operator in self.savepoint.operators}
         self._stored: dict[str, dict[str, KeyedValues]] = {}
-        if missing := [stage for stage in _STATE_TYPES if stage not in self._operators]:
+        self._stages = [*(stage for stage in _STAGES if stage in self._operators), Track.name]
+        if missing := [stage for stage in (Context.name, Track.name) if stage not in self._operators]:
             raise InputError(
                 f"{self.savepoint.folder} was not saved by Quadwatch's detection job: "
                 f"it has no operator {missing[0]!r}"
@@ -69,9 +79,9 @@ class SavedState:
 
     def contents(self) -> Table:
         others = [
-            each for each in self.savepoint.operators if each.size_bytes and each.uid not in _STATE_TYPES
+            each for each in self.savepoint.operators if each.size_bytes and each.uid not in self._stages
         ]
-        holdings = [holding for stage in _STATE_TYPES for holding in self._holdings(stage)]
+        holdings = [holding for stage in self._stages for holding in self._holdings(stage)]
         holdings += [
             Holding(each.name, "all", None, each.size_bytes)
             for each in sorted(others, key=lambda each: each.name)
@@ -112,11 +122,18 @@ class SavedState:
         found.sort(key=lambda each: (each.region, each.cell))
         return Table.of(Baseline, found)
 
+    def grid(self) -> Table:
+        self._require(Grids.name, "grids: only convtree and semconvtree do")
+        tiles = self.states(Grids.name).values()
+        return Table.of(GridCell, (cell for tile in tiles for cell in grid_cells(tile)))
+
     def events(self) -> Table:
         """With the fields of events.jsonl, in order of first report."""
         tracks: dict[str, TrackState] = self.states(Track.name)
         try:
-            events = fold_updates(update for track in tracks.values() for update in open_events(track))
+            events = fold_updates(
+                update for track in tracks.values() for update in open_events(track, self._privacy)
+            )
         except ModelUnavailableError as error:
             raise InputError(str(error)) from None
         events.sort(key=lambda event: (datetime.fromisoformat(event["detected_at"]), event["id"]))
@@ -129,10 +146,12 @@ class SavedState:
 
     def _tile_keys(self) -> list[tuple[str, str]]:
         """The region and quadkey of each tile. A region's root keeps no baselines."""
-        parts = (key.partition("/") for key in self._keys(Cells.name))
+        stages = (stage for stage in (Cells.name, Grids.name) if stage in self._stages)
+        parts = (key.partition("/") for stage in stages for key in self._keys(stage))
         return [(region, tile) for region, _, tile in parts if tile]
 
     def _tiles(self, time_ms: int | None, holding: str | None = None) -> Iterator[tuple[TileState, Outlook]]:
+        self._require(Cells.name, "these baselines: only the default method does")
         for region, tile in self._tile_keys():
             if region not in self._regions:
                 raise InputError(f"{self.savepoint.folder} is damaged: it has no state for region {region!r}")
@@ -144,6 +163,10 @@ class SavedState:
                         f"{error}, so it has baselines only for its last post: give no time"
                     ) from None
                 yield self._state(Cells.name, f"{region}/{tile}"), view
+
+    def _require(self, stage: str, lacking: str) -> None:
+        if stage not in self._stages:
+            raise InputError(f"{self.savepoint.folder} was saved by a method that keeps no {lacking}")
 
     def _holdings(self, stage: str) -> Iterator[Holding]:
         keys = self._keys(stage)
@@ -172,7 +195,7 @@ class SavedState:
         folder, stored = self.savepoint.folder, self._values(stage, STATE)[key]
         data: Any = stored[0]
         try:
-            state = value_of(data, _STATE_TYPES[stage])
+            state = value_of(data, stage_class(stage).state_type)
         except StateVersionError as error:
             raise InputError(f"cannot read {folder}: {error}") from None
         except (ValueError, TypeError, IndexError, msgspec.DecodeError):

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 from ..formats.folders import check_folder, files_aside
 from ..formats.times import parse_time_ms
 from ..models.errors import InputError
+from .options import run_settings
 
 if TYPE_CHECKING:
     from ..formats.tables import Row, Table
 
 _FILE_FORMATS = ("json", "geojson", "parquet")
-_PLACED_QUERIES = ("baseline", "cells", "events")
+_PLACED_QUERIES = ("baseline", "cells", "grid", "events")
 
 
 def add_commands(add: Callable[..., argparse.ArgumentParser]) -> None:
@@ -34,6 +35,7 @@ def add_commands(add: Callable[..., argparse.ArgumentParser]) -> None:
         type=_time_ms,
         help="for baseline and cells: ISO-8601 with an offset (default: the last post)",
     )
+    state.add_argument("--config", type=Path, metavar="YAML", help="for events: the job's privacy settings")
     state.add_argument("--format", choices=["table", *_FILE_FORMATS], help="default: FILE's ending, or table")
     state.add_argument("--out", type=Path, metavar="FILE", help="write here, and not to stdout")
     state.add_argument("--overwrite", action="store_true", help="replace FILE")
@@ -48,12 +50,13 @@ def _state(options: argparse.Namespace) -> None:
     from .saved_state import SavedState
     from .state_display import show_answer
 
-    saved = SavedState(options.savepoint)
+    saved = SavedState(options.savepoint, run_settings(options).privacy if options.config else None)
     answer = {
         "contents": saved.contents,
         "regions": saved.regions,
         "baseline": lambda: saved.baseline(options.lat, options.lon, options.time),
         "cells": lambda: saved.cells(options.time),
+        "grid": saved.grid,
         "events": saved.events,
     }[options.query]()
     if form == "table":
@@ -106,7 +109,7 @@ def _check_out(out: Path, overwrite: bool) -> None:
 
 def _encode(answer: "Table", form: str, query: str) -> bytes:
     if form == "geojson":
-        return answer.to_geojson(_square if query == "cells" else _point)
+        return answer.to_geojson({"cells": _square, "grid": _rectangle}.get(query, _point))
     return answer.to_parquet() if form == "parquet" else answer.to_json()
 
 
@@ -117,6 +120,10 @@ def _point(row: "Row") -> "Row":
 def _square(row: "Row") -> "Row":
     from ..models.cells.lookup import cell_box
 
-    west, south, east, north = cell_box(row["cell"])
+    return _rectangle(cell_box(row["cell"])._asdict())
+
+
+def _rectangle(row: "Row") -> "Row":
+    west, south, east, north = (row[side] for side in ("west", "south", "east", "north"))
     anticlockwise = [[west, south], [east, south], [east, north], [west, north], [west, south]]
     return {"type": "Polygon", "coordinates": [anticlockwise]}

@@ -11,6 +11,7 @@ from .compiled import MACHINE_CODE_FOLDER
 from .parse import Terms
 from .post import Post
 from .power_law.clauset import check_power_law
+from .privacy_settings import PrivacySettings
 from .settings import Settings
 from .stage import STEP_MS, KeyedStage
 
@@ -70,6 +71,6 @@ def _run_every_kernel() -> None:
     # numba compiles apart for a column of one row, since it is contiguous.
     for method, some in product(("default", "convtree", "semconvtree"), (posts, posts[:1])):
         messages = Terms(Settings())(some).messages
-        for stage in _stages(Settings(method=method)):
+        for stage in _stages(Settings(method=method, privacy=PrivacySettings(pseudonyms=False))):
             outputs = [stage.process(stage.start(key), [each], STEP_MS) for key, each in messages]
             messages = [sent for output in outputs for sent in output.messages]

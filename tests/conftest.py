@@ -1,7 +1,10 @@
 import json
+import os
 
 import pytest
 from hypothesis import settings
+
+os.environ["QUADWATCH_PRIVACY_KEY"] = "t" * 32  # or a run would make one in the home folder
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")

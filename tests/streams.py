@@ -3,6 +3,13 @@
 import math
 import random
 from datetime import UTC, datetime, timedelta
+from itertools import groupby
+
+from quadwatch.formats.events import in_order
+from quadwatch.formats.posts import parse_post
+from quadwatch.models.codec import decode, encode
+from quadwatch.models.driver import Driver
+from quadwatch.models.pipeline import Pipeline
 
 START = datetime(2025, 3, 3, tzinfo=UTC)
 TOWN = (48.1, 11.6)
@@ -81,3 +88,18 @@ def ids(posts):
 def holding(events, posts):
     """The events that hold at least two of these posts."""
     return [event for event in events if len(ids(posts) & set(event["post_ids"])) >= 2]
+
+
+def parsed(posts):
+    return sorted((parse_post(each, "", 10_000) for each in posts), key=lambda each: each.time_ms)
+
+
+def updates_of(posts, batch_ms, chosen, through_bytes=False):
+    pipeline = Pipeline(chosen)
+    driver, updates = Driver(pipeline), []
+    for _, batch in groupby(posts, key=lambda each: each.time_ms // batch_ms):
+        updates += driver.feed(list(batch)[::-1])
+        for stage in pipeline.stages if through_bytes else ():
+            states = driver.states[stage.name]
+            states.update({key: decode(encode(state), stage.state_type) for key, state in states.items()})
+    return in_order(updates + driver.finish())

@@ -19,7 +19,7 @@ from quadwatch.models.driver import Driver
 from quadwatch.models.memory import Memory
 from quadwatch.models.pipeline import Pipeline
 from quadwatch.models.rhythm import HOUR_MS
-from quadwatch.models.settings import STAGE_NAMES, Settings
+from quadwatch.models.settings import Settings
 from quadwatch.models.stage import STEP_MS
 from quadwatch.models.tracking.standing import open_events
 from saving import live_job, publish
@@ -90,7 +90,7 @@ def saved(request, broker, half_way, tmp_path_factory):
 def test_the_saved_state_is_the_python_apis(saved, kind, half_way):
     state = SavedState(saved[kind])
     assert state.savepoint.is_checkpoint == (kind == "checkpoint")
-    for stage in STAGE_NAMES:
+    for stage in Settings().stage_names:
         expected = half_way.driver.states[stage]
         assert expected
         assert half_way.comparable(state.states(stage)) == half_way.comparable(expected)

@@ -1,15 +1,12 @@
 """What every stage promises its driver: batches are only transport, nothing looks ahead, state is bounded."""
 
 from datetime import datetime
-from itertools import groupby
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from quadwatch.api import run
-from quadwatch.formats.events import in_order
-from quadwatch.formats.posts import parse_post
 from quadwatch.models.codec import STATE_VERSION, StateVersionError, decode, encode
 from quadwatch.models.context.stage import RegionState
 from quadwatch.models.driver import Driver
@@ -18,44 +15,29 @@ from quadwatch.models.pipeline import Pipeline
 from quadwatch.models.rhythm import DAY_MS, HOUR_MS
 from quadwatch.models.settings import CellSettings, Settings
 from quadwatch.models.stage import STEP_MS
-from streams import FIRE, POWER_CUT, everyday, group, post
+from streams import FIRE, POWER_CUT, everyday, group, parsed, post, updates_of
 
 SHORT_WINDOW = Settings(cells=CellSettings(window_posts=1000, tile_level=11))
 
 
-def parsed(posts):
-    return sorted((parse_post(each, "", 10_000) for each in posts), key=lambda each: each.time_ms)
-
-
-def updates_of(posts, batch_ms, chosen=SHORT_WINDOW, through_bytes=False):
-    pipeline = Pipeline(chosen)
-    driver, updates = Driver(pipeline), []
-    for _, batch in groupby(posts, key=lambda each: each.time_ms // batch_ms):
-        updates += driver.feed(list(batch)[::-1])
-        for stage in pipeline.stages if through_bytes else ():
-            states = driver.states[stage.name]
-            states.update({key: decode(encode(state), stage.state_type) for key, state in states.items()})
-    return in_order(updates + driver.finish())
-
-
 @pytest.fixture(scope="module")
 def whole(city_posts):
-    updates = updates_of(parsed(city_posts), 1000 * DAY_MS)
+    updates = updates_of(parsed(city_posts), 1000 * DAY_MS, SHORT_WINDOW)
     assert len({update.id for update in updates}) >= 3
     return updates
 
 
 @pytest.mark.parametrize("minutes", [1, 7, 180])
 def test_any_batch_length_and_a_trip_through_bytes_give_the_same_updates(city_posts, whole, minutes):
-    assert updates_of(parsed(city_posts), minutes * STEP_MS, through_bytes=minutes > 1) == whole
+    assert updates_of(parsed(city_posts), minutes * STEP_MS, SHORT_WINDOW, through_bytes=minutes > 1) == whole
 
 
 def test_months_of_silence_have_the_same_effect_inside_a_batch_as_between_two():
     visits = [each for day in (0, 1, 40, 130, 131) for each in group(f"{day}-", FIRE, day * 1440, 12)]
     posts = parsed(visits + everyday(600, 132 * 24, at=(10, 10)))
-    updates = updates_of(posts, 1000 * DAY_MS)
+    updates = updates_of(posts, 1000 * DAY_MS, SHORT_WINDOW)
     assert len({update.id for update in updates}) >= 2
-    assert updates_of(posts, DAY_MS) == updates
+    assert updates_of(posts, DAY_MS, SHORT_WINDOW) == updates
 
 
 @settings(max_examples=8)
@@ -69,7 +51,7 @@ def test_cutting_the_stream_changes_nothing_reported_before_the_cut(city_posts, 
             each for each in updates if datetime.fromisoformat(each.updated_at).timestamp() * 1000 <= cut_ms
         ]
 
-    shortened = updates_of([each for each in posts if each.time_ms < cut_ms], 1000 * DAY_MS)
+    shortened = updates_of([each for each in posts if each.time_ms < cut_ms], 1000 * DAY_MS, SHORT_WINDOW)
     assert before_the_cut(shortened) == before_the_cut(whole)
 
 

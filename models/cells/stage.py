@@ -108,7 +108,7 @@ class Cells:
         # A long silence inside a batch must act like one between batches, which drops the state.
         silences = np.diff(new.posts["time_ms"], prepend=state.last_post_ms) > SILENCE_MS
         clock = state.clock + np.cumsum(1 + silences * _FORGETS_ALL)
-        state.clock = int(clock[-1])
+        state.clock, state.last_post_ms = int(clock[-1]), int(new.posts["time_ms"][-1])
         if state.categories != self._ranker.topics:
             state.categories, state.topics = self._ranker.topics, Memory.empty(USUAL_TOPICS)
 

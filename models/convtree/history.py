@@ -81,6 +81,11 @@ class History(msgspec.Struct):
         posts, tags = (bisect_left(rows["hour"], hour) for rows in (self.posts, self.tags))
         return History(self.posts[posts:], self.topics[posts:], self.tags[tags:])
 
+    def unranked(self) -> "History":
+        posts = self.posts.copy()
+        posts["is_event"] = True
+        return History(posts, self.topics[:, :0], self.tags)
+
     def shares(self) -> np.ndarray:
         return self.topics / np.float32(WHOLE_SHARE)
 

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from functools import lru_cache
+from typing import Any
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -30,7 +31,7 @@ class Calendar:
     def hours_of(self, times_ms: np.ndarray) -> np.ndarray:
         return (times_ms + self._lead_ms) // HOUR_MS
 
-    def start_ms(self, hour: int) -> int:
+    def start_ms(self, hour: Any) -> Any:
         return hour * HOUR_MS - self._lead_ms
 
     def periods(self, first: int, end: int) -> np.ndarray:

@@ -10,6 +10,7 @@ import numpy as np
 from ..candidates import WIDE, Finding
 from ..checks import judged
 from ..event import Check
+from ..privacy_names import Mentions
 from ..space import to_grid
 from ..stage import STEP_MS
 from ..text.table import DIMENSIONS
@@ -53,6 +54,7 @@ class Cluster(msgspec.Struct, eq=False):
     """The strongest link that each of the best-linked authors brought."""
     terms: dict[str, tuple[int, float]] = {}
     """For each term, its posts and its weight. An author's later posts add no weight."""
+    mentions: Mentions = msgspec.field(default_factory=Mentions)
     vector: np.ndarray = msgspec.field(default_factory=lambda: np.zeros(DIMENSIONS, np.int64))
     placed: float = 0.0
     point: tuple[float, float, float] = (0.0, 0.0, 0.0)
@@ -77,6 +79,7 @@ class Cluster(msgspec.Struct, eq=False):
             )
         share = 0.25 if member.author in self.authors else 1.0
         self.authors.add(member.author)
+        self.mentions.add(member.post.text, member.terms)
         self._add_terms((term, (1, share * weight)) for term, weight in member.terms.items())
         self.vector += member.meaning()
         # A vague position decides where an event lies only if no post has a better one.
@@ -94,6 +97,7 @@ class Cluster(msgspec.Struct, eq=False):
         self.authors |= other.authors
         for author, probability in other.support.items():
             self._support(author, probability)
+        self.mentions.absorb(other.mentions)
         self._add_terms(other.terms.items())
         self.vector += other.vector
         self._add_points(other.placed, other.point, other.squares)
@@ -174,6 +178,7 @@ class Cluster(msgspec.Struct, eq=False):
             self.terms[term] = known_posts + posts, known_weight + weight
         if len(self.terms) > MAX_TERMS:
             self.terms = {term: self.terms[term] for term in self.heaviest_terms(MAX_TERMS // 2)}
+            self.mentions.keep(self.terms)
 
     def _add_times(self, start_ms: int, end_ms: int, steps: dict[int, int]) -> None:
         for step, posts in steps.items():

@@ -10,6 +10,7 @@ from ..rhythm import HOUR_MS
 from ..settings import Settings
 from ..stage import STEP_MS
 from ..text.categories import Categories
+from ..topics.settings import NO_CATEGORY
 from .cluster import Cluster
 
 POWER_LAW_POSTS = 16
@@ -42,10 +43,14 @@ class Judge:
         enough_authors = len(cluster.authors) >= self._events.min_authors
         return enough_authors and self._weigh(cluster)[0] >= self._events.min_confidence
 
-    def verdict(self, cluster: Cluster) -> Verdict:
+    def verdict(self, cluster: Cluster, earlier: Verdict | None = None) -> Verdict:
         category, (confidence, evidence) = self.category(cluster), self._weigh(cluster)
-        unconfirmed = "trusted_account" in evidence and len(cluster.authors) < self._events.min_authors
-        private = self._categories.is_private(category)
+        # One more guest's post must not publish a wedding. A fire at the wedding does.
+        if earlier and earlier.private and category == NO_CATEGORY:
+            category = earlier.category
+        trusted = "trusted_account" in evidence
+        unconfirmed = trusted and len(cluster.authors) < self._events.min_authors
+        private = self._categories.is_private(category) and not trusted
         return Verdict(category, round(confidence, 3), dict(sorted(evidence.items())), private, unconfirmed)
 
     def _weigh(self, cluster: Cluster) -> tuple[float, dict[str, Check]]:

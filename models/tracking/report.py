@@ -14,6 +14,7 @@ import regex
 from ..event import CitedPost, Update
 from ..gazetteer import place_name, time_zone
 from ..post import Post
+from ..privacy import Privacy
 from ..space import enclosing_quadkey, lat_lon, to_grid
 from .cluster import Cluster
 from .judge import Verdict
@@ -34,7 +35,7 @@ ADDED_BYTES_PER_UPDATE = 300_000
 """With the samples and the rest, an update stays under 500 kB."""
 
 _EPOCH = datetime.fromisoformat("1970-01-01T00:00:00+00:00")
-_CLUTTER = regex.compile(r"(?:https?://|www\.)[!-~]*|^(?:\s*@\w+:?)+|\p{Cc}")
+_CLUTTER = regex.compile(r"(?:https?://|www\.)[!-~]*|^(?:\s*@\w[\w.@-]*:?)+|\p{Cc}")
 
 Status = Literal["open", "closed", "merged"]
 
@@ -60,6 +61,7 @@ def open_report(region: str, cluster: Cluster, verdict: Verdict, now_ms: int) ->
 def revise(
     report: Report,
     cluster: Cluster,
+    privacy: Privacy,
     now_ms: int,
     status: Status,
     into: str | None = None,
@@ -68,7 +70,8 @@ def revise(
     lat, lon = lat_lon(cluster.centre())
     zone = time_zone(lat, lon)
     radius_km = math.sqrt(2) * cluster.spread_km()  # the radius of an evenly filled disc
-    keywords = _keywords(cluster)
+    keywords, verdict = _keywords(cluster), report.verdict
+    mentioned = cluster.mentions.names({term: cluster.terms[term][0] for term in keywords})
     report.samples = _most_telling([*report.samples, *cluster.unreported], cluster, keywords)
     place = _own_place(cluster) or place_name(lat, lon, radius_km)
     update = Update(
@@ -79,7 +82,10 @@ def revise(
         updated_at=_local(now_ms, zone),
         title=_title(report.samples[0].post.text) or ", ".join(keywords) or place,
         keywords=keywords,
-        **msgspec.structs.asdict(report.verdict),
+        category=verdict.category,
+        unconfirmed=verdict.unconfirmed,
+        confidence=verdict.confidence,
+        evidence=verdict.evidence,
         scale="low" if len(cluster.post_ids) <= LOW_SCALE_POSTS else "high",
         start=_local(cluster.start_ms, zone),
         end=_local(cluster.end_ms, zone),
@@ -109,7 +115,7 @@ def revise(
         )
         if ids is parts[-1]:
             part.status, part.merged_into = status, into
-        yield part
+        yield privacy(part, verdict.private, mentioned)
 
 
 def _split(ids: list[str], posts: dict[str, CitedPost]) -> list[list[str]]:
@@ -161,9 +167,8 @@ def _own_place(cluster: Cluster) -> str | None:
 
 def _cite(post: Post, zone: ZoneInfo) -> CitedPost:
     text = post.text[:CITED_TEXT_CHARACTERS]
-    return CitedPost(
-        post.id, _local(post.time_ms, zone), post.lat, post.lon, post.user, text, post.url, post.images
-    )
+    time, repost = _local(post.time_ms, zone), post.repost and bool(post.images)
+    return CitedPost(post.id, time, post.lat, post.lon, post.user, text, post.url, post.images, repost)
 
 
 def _local(time_ms: int, zone: ZoneInfo) -> str:

@@ -4,6 +4,7 @@ import msgspec
 
 from ..candidates import Candidates
 from ..event import Update
+from ..privacy import Privacy
 from ..rhythm import DAY_MS, HOUR_MS
 from ..settings import Settings
 from ..stage import STEP_MS, Output
@@ -33,12 +34,13 @@ class Track:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._judge = Judge(settings)
+        self._privacy = Privacy(settings.privacy)
 
     def start(self, key: str) -> TrackState:
         return TrackState(key)
 
     def process(self, state: TrackState, messages: list[Candidates], now_ms: int) -> Output[Update]:
-        tracker = _Tracker(self._settings, self._judge, state)
+        tracker = _Tracker(self._settings, self._judge, self._privacy, state)
         for step_ms, step in unpack(messages):
             tracker.close_until(step_ms - STEP_MS)
             tracker.step(step_ms, step)
@@ -49,8 +51,9 @@ class Track:
 class _Tracker:
     """One call's work on a region's clusters."""
 
-    def __init__(self, settings: Settings, judge: Judge, state: TrackState) -> None:
+    def __init__(self, settings: Settings, judge: Judge, privacy: Privacy, state: TrackState) -> None:
         self._judge = judge
+        self._privacy = privacy
         self._quiet_ms = round(settings.events.quiet_hours * HOUR_MS / STEP_MS) * STEP_MS
         self._state = state
         self._clustering = Clustering(state.clusters, judge.category)
@@ -123,7 +126,7 @@ class _Tracker:
 
     def _revise(self, cluster: Cluster, now_ms: int, status: Status, into: str | None = None) -> None:
         report = self._state.reports[cluster.key]
-        report.verdict = self._judge.verdict(cluster)
+        report.verdict = self._judge.verdict(cluster, report.verdict)
         self._output.messages += [
-            (update.id, update) for update in revise(report, cluster, now_ms, status, into)
+            (update.id, update) for update in revise(report, cluster, self._privacy, now_ms, status, into)
         ]
