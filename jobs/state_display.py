@@ -12,6 +12,7 @@ from .display import MAX_TABLE_ROWS, console, format_figure, plain
 from .saved_state import SavedState
 
 _VISITS = ("recent", "baseline", "threshold")
+_DEGREES = ("lat", "lon", "south", "west", "north", "east")
 _TEXT_COLUMNS = {"operator", "item", "region", "size", "id", "start", "title"}
 
 
@@ -29,9 +30,11 @@ def show_answer(saved: SavedState, query: str, answer: Table) -> None:
         _show(rows, ("region", "size", "side_m", *_VISITS))
         _say(f"Visits around {rows[0]['lat']}, {rows[0]['lon']} at {_times(rows)}.")
     elif not rows:
-        _say("No cells." if query == "cells" else "No open events.")
+        _say("No open events." if query == "events" else "No cells.")
     elif query == "cells":
         _show_top(rows, "baseline", ("size", "lat", "lon", *_VISITS), f"Cells at {_times(rows)}")
+    elif query == "grid":
+        _show_top(rows, "mean", ("south", "west", "north", "east", "mean", "threshold"), "Cells")
     else:
         _show_top(rows, "confidence", ("id", "start", "title", "posts", "confidence"), "Open events")
 
@@ -66,7 +69,7 @@ def _text(column: str, value: str | float | datetime | None) -> str:
         )
     if column == "bytes":
         return filesize.decimal(int(value))
-    return f"{value:.5f}" if column in ("lat", "lon") else format_figure(value)
+    return f"{value:.5f}" if column in _DEGREES else format_figure(value)
 
 
 def _times(rows: list[Row]) -> str:

@@ -36,7 +36,7 @@ def test_a_crowd_that_nothing_links_is_no_event_and_neither_is_one_that_is_alway
     market = [
         each
         for hour in range(12)
-        for each in group(f"{hour}-", [f"#tag{hour}"], 60 * hour, 20, every_minutes=2)
+        for each in group(f"{hour}-", [f"#tag{hour}"], 60 * hour, 20, spread_km=0, every_minutes=2)
     ]
     assert found("convtree", market, background=[]) == []
 

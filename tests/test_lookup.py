@@ -13,6 +13,8 @@ from quadwatch.models.context.outlook import ShortHistoryError, last_post_ms, ou
 from quadwatch.models.driver import Driver
 from quadwatch.models.pipeline import Pipeline
 from quadwatch.models.post import Post
+from quadwatch.models.privacy import Privacy
+from quadwatch.models.privacy_settings import PrivacySettings
 from quadwatch.models.rhythm import DAY_MS, HOUR_MS, RECENT_MS
 from quadwatch.models.settings import Settings
 from quadwatch.models.space import enclosing_quadkey, to_grid
@@ -126,7 +128,10 @@ def test_each_visit_lies_in_one_cell_of_each_size_even_on_a_border(centre):
 def test_open_events_are_those_that_were_reported_and_not_closed(city):
     driver, updates = city
     reported = {event["id"]: event for event in fold_updates(updates) if event["status"] == "open"}
-    standing = {event["id"]: event for event in fold_updates(open_events(driver.states["track"]["world"]))}
+    standing = {
+        event["id"]: event
+        for event in fold_updates(open_events(driver.states["track"]["world"], Privacy(PrivacySettings())))
+    }
 
     def facts(events):
         """New links between an event's posts change its evidence with no new revision."""
@@ -145,5 +150,5 @@ def test_questions_change_nothing():
     driver, _ = driven(commuters(1.5) + fire)
     before = encode(driver.states)
     baselines(driver, OFFICE, MIDNIGHT_MS)
-    assert list(open_events(driver.states["track"]["world"]))
+    assert list(open_events(driver.states["track"]["world"], Privacy(PrivacySettings())))
     assert encode(driver.states) == before
