@@ -35,7 +35,7 @@ def convert_settings(values: Any, kind: type[Kind], source: str) -> Kind:
     if not isinstance(values, dict):
         raise InputError(f"{source}: expected sections of settings, such as `job: {{parallelism: 2}}`")
     # A section whose every line is commented out is null in YAML.
-    sections = {name: {} if value is None else value for name, value in values.items()}
+    sections = {name: value for name, value in values.items() if value is not None}
     try:
         # Not strict, because YAML 1.1 takes 1e-5 for a string.
         return msgspec.convert(sections, kind, strict=False)

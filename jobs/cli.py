@@ -22,7 +22,8 @@ from . import (
     serve_command,
     state_command,
 )
-from .options import add_run_flags, add_topic_flags, kafka_flags, run_settings
+from .input_flags import FILES_HELP, add_input_flags
+from .options import add_config_flag, add_run_flags, add_topic_flags, kafka_flags, run_settings
 
 
 class _Parser(argparse.ArgumentParser):
@@ -76,24 +77,26 @@ def _parser() -> argparse.ArgumentParser:
     detect = add(
         "detect", _detect, "find the events in files of posts or a Kafka topic, on an embedded Flink"
     )
-    detect.add_argument("files", nargs="*", type=Path, metavar="FILE", help="JSON Lines, plain or gzipped")
+    detect.add_argument("files", nargs="*", type=Path, metavar="FILE", help=FILES_HELP)
     detect.add_argument("--out", type=Path, metavar="DIR", help="folder for the results")
     detect.add_argument("--overwrite", action="store_true", help="replace earlier results in DIR")
     add_run_flags(detect)
+    add_input_flags(detect)
     detect.add_argument("--state", type=Path, metavar="DIR", help="where a continuous run keeps its state")
     detect.add_argument(
         "--resume", type=Path, metavar="SAVEPOINT", help="go on from here, not from the newest"
     )
 
     replay = add("replay", _replay, "publish recorded posts to a Kafka topic")
-    replay.add_argument("files", nargs="+", type=Path, metavar="FILE", help="JSON Lines; - is standard input")
+    replay.add_argument("files", nargs="+", type=Path, metavar="FILE", help=FILES_HELP)
     add_topic_flags(replay)
+    add_input_flags(replay)
     replay.add_argument(
         "--speed", type=float, default=math.inf, metavar="X", help="1 is real time (default: flat out)"
     )
     replay.add_argument("--partitions", type=int, metavar="N", help="for a topic that has to be created")
     replay.add_argument("--shift", action="store_true", help="move the posts' times to now")
-    replay.add_argument("--sort", action="store_true", help="sort the posts by time first, in memory")
+    replay.add_argument("--sort", action="store_true", help="sort the posts by time first")
 
     broker = add("broker", _broker, "run a throw-away Kafka broker on loopback, until Ctrl-C")
     broker.add_argument(
@@ -123,6 +126,8 @@ def _parser() -> argparse.ArgumentParser:
     evaluate.add_argument("run", type=Path, metavar="RUN", help="the run's folder, or its updates.jsonl")
     evaluate.add_argument("--list", action="store_true", help="also list each mistake")
     evaluate.add_argument("--json", action="store_true", help="print JSON")
+    add_config_flag(evaluate)
+    add_input_flags(evaluate)
 
     convert_command.add_commands(add)
     fit_command.add_commands(add)
@@ -183,12 +188,11 @@ def _replay(options: argparse.Namespace) -> None:
         raise InputError("--speed must be at least 1: a job takes a slower stream's posts for late")
     if options.partitions is not None and options.partitions < 1:
         raise InputError("--partitions must be at least 1")
-    files = [Path("/dev/stdin") if str(file) == "-" else file for file in options.files]
-    kafka = run_settings(options).kafka
+    settings = run_settings(options)
     how = {name: getattr(options, name) for name in ("speed", "partitions", "shift", "sort")}
     with Status() as status:
-        sent = replay(files, kafka, status, **how)
-    print(f"Sent {sent:,} posts to {kafka.topic}")
+        sent = replay(options.files, settings.kafka, status, settings=settings.input, **how)
+    print(f"Sent {sent:,} posts to {settings.kafka.topic}")
 
 
 def _broker(options: argparse.Namespace) -> None:
@@ -226,7 +230,7 @@ def _evaluate(options: argparse.Namespace) -> None:
     from .display import show_report
     from .evaluate import evaluate
 
-    report = evaluate(options.truth, options.posts, options.run)
+    report = evaluate(options.truth, options.posts, options.run, run_settings(options).input)
     if options.json:
         print(json.dumps(report.figures | ({"mistakes": report.mistakes} if options.list else {}), indent=2))
     else:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..models.methods import METHOD_STAGES
+from .input_flags import SETTING_OF_INPUT_FLAG
 
 if TYPE_CHECKING:
     from .settings import RunSettings
@@ -22,13 +23,18 @@ _SETTING_OF_FLAG = {
     "model": ("", "model"),
     "photo_folder": ("photos", "folder"),
     "no_photos": ("photos", "enabled"),
+    **SETTING_OF_INPUT_FLAG,
 }
+
+
+def add_config_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--config", type=Path, metavar="YAML", help="settings file")
 
 
 def add_topic_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--kafka", metavar="HOST:PORT", help="the Kafka brokers, with commas between them")
     parser.add_argument("--topic", metavar="T", help="the topic of posts")
-    parser.add_argument("--config", type=Path, metavar="YAML", help="settings file")
+    add_config_flag(parser)
 
 
 def add_run_flags(parser: argparse.ArgumentParser) -> None:
