@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 import torch
 
 from ..errors import InputError
+from .coherence_settings import DeviceName
 
-DeviceName = Literal["auto", "cpu", "cuda"]
+CPU = torch.device("cpu")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -18,7 +19,7 @@ def choose_device(name: DeviceName = "auto") -> torch.device:
         return torch.device("cuda")
     if name == "cuda":
         raise InputError("the device cuda was asked for, but PyTorch finds no GPU: choose auto or cpu")
-    return torch.device("cpu")
+    return CPU
 
 
 class Batcher:
