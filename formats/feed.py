@@ -41,7 +41,11 @@ class Feed(Protocol):
     """An event's revisions come in order. Photo updates, and different events, may come in any."""
 
     name: str
-    live: bool
+
+    @property
+    def live(self) -> bool:
+        """False for a run that has ended."""
+        ...
 
     def read(self) -> Page:
         """Does not wait for news. A page that raises an error is not passed over."""

@@ -104,7 +104,7 @@ class TopicFeed:
         self._backlog = self._consumer.end_offsets(partitions, ANSWER_TIMEOUT_MS)
         for (_, number), first in self._consumer.beginning_offsets(partitions, ANSWER_TIMEOUT_MS).items():
             # One offset may be the marker of the last transaction that was read.
-            if offsets.get(number, first) + 1 < first:
+            if number in offsets and offsets[number] + 1 < first:
                 lost = f"offsets {offsets[number]} to {first - 1} of partition {number}"
                 self._next.problems.append(f"{self._topic}: Kafka deleted {lost} before they were read")
             offsets[number] = max(offsets.get(number, 0), first)

@@ -30,10 +30,6 @@ def read_totals(folder: Path) -> Totals:
     path = folder / TOTALS_FILE
     try:
         lines = msgspec.json.Decoder(_Total).decode_lines(path.read_bytes())
-    except FileNotFoundError:
-        raise InputError(
-            f"{folder} has no {TOTALS_FILE}, which only a run with an end writes: name its posts with --posts"
-        ) from None
     except ValueError as error:
         raise InputError(f"{path} is damaged, or of another release: {error}") from None
     return Totals({(line.cell, line.month): line.posts for line in lines})

@@ -35,3 +35,11 @@ def totals_in(counts: Mapping[str, int]) -> Totals:
         cell, months = divmod(int(name.removeprefix(_PREFIX)), 1 << _MONTH_BITS)
         totals[quadkey(cell), f"{1970 + months // 12}-{months % 12 + 1:02}"] = counts[name]
     return totals
+
+
+def posts_by_cell(totals: Totals, level: int) -> Counter[str]:
+    """Over all months."""
+    posts: Counter[str] = Counter()
+    for (cell, _), count in totals.items():
+        posts[cell[:level]] += count
+    return posts
