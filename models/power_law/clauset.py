@@ -26,7 +26,7 @@ SIGNIFICANCE = 0.1
 RESAMPLES = 200
 """At the cut-off, the p-value then has a standard error of 0.02."""
 MIN_BINS = 10
-"""With fewer occupied bins than this, no test is run."""
+"""With fewer occupied bins than this, there is no verdict."""
 MIN_LOG_RATIO = math.log(20)
 """The law is told apart from Poisson noise if it makes the tail twenty times as likely."""
 
@@ -41,20 +41,21 @@ class PowerLaw(NamedTuple):
     """Kolmogorov-Smirnov, over every whole number from `x_min` up."""
 
 
-def check_power_law(
-    times_ms: np.ndarray, bin_ms: int = BIN_MS, significance: float = SIGNIFICANCE, resamples: int = RESAMPLES
-) -> Check:
+def check_power_law(times_ms: np.ndarray) -> Check:
     """Whether the posts per bin follow a power law. Empty bins are no part of the sample.
 
     It fails if the law is rejected, and passes if the law stands *and* fits better than Poisson noise does.
     Otherwise it abstains: "not rejected" says nothing of a sample that noise explains as well.
+    Counts that are all the same have no fit, and so no p-value.
     """
-    _, counts = np.unique(np.asarray(times_ms, np.int64) // bin_ms, return_counts=True)
+    _, counts = np.unique(np.asarray(times_ms, np.int64) // BIN_MS, return_counts=True)
     figures = {"bins": float(len(counts))}
-    if len(counts) < MIN_BINS or counts.min() == counts.max():
+    if not len(counts) or counts.min() == counts.max():
         return Check("abstain", figures)
-    figures |= _measure(np.sort(counts).astype(np.float64).tobytes(), resamples)
-    if figures["p_value"] < significance:
+    figures |= _measure(np.sort(counts).astype(np.float64).tobytes())
+    if len(counts) < MIN_BINS:
+        return Check("abstain", figures)
+    if figures["p_value"] < SIGNIFICANCE:
         return Check("fail", figures)
     return Check("pass" if figures["log_ratio"] >= MIN_LOG_RATIO else "abstain", figures)
 
@@ -92,12 +93,12 @@ def log_ratio(sample: np.ndarray, law: PowerLaw) -> float:
 
 
 @lru_cache(maxsize=16_384)
-def _measure(ordered: bytes, resamples: int) -> dict[str, float]:
+def _measure(ordered: bytes) -> dict[str, float]:
     """Small samples recur, between nodes and between rounds."""
     sample = np.frombuffer(ordered, np.float64)
     law = fit_power_law(sample)
     return {
-        "p_value": round(bootstrap_p_value(sample, law, resamples), 4),
+        "p_value": round(bootstrap_p_value(sample, law), 4),
         "exponent": round(law.exponent, 3),
         "x_min": float(law.x_min),
         "log_ratio": round(log_ratio(sample, law), 3),
