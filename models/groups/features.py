@@ -1,0 +1,54 @@
+"""A group as numbers: its shape and meaning, its terms, and the terms that its authors share."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..text.embedding import VECTOR_LENGTH
+from .summary import SAMPLED_TERM, GroupSummary
+
+SHARED = np.uint64(1 << 32)
+"""Added to a token when several authors use its term."""
+
+
+class Features(NamedTuple):
+    shape: np.ndarray
+    """Counts and shares of posts, authors and terms."""
+    meaning: np.ndarray
+    """A unit vector."""
+    tokens: np.ndarray
+    counts: np.ndarray
+
+
+def features(summary: GroupSummary) -> Features:
+    """Of a group with at least one post."""
+    sample, posts = summary.sample, len(summary.sample)
+    terms = np.frombuffer(b"".join(post.terms for post in sample), SAMPLED_TERM)
+    numbers: dict[int, int] = {}
+    authors = np.array([numbers.setdefault(post.author, len(numbers)) for post in sample])
+    users = authors.repeat([len(post.terms) // SAMPLED_TERM.itemsize for post in sample])
+
+    _, first, term, uses = np.unique(terms["tokens"][:, 0], True, True, True)
+    used = np.zeros((len(uses), len(numbers)), bool)
+    used[term, users] = True
+    term_authors = used.sum(axis=1)
+    shared = term_authors > 1
+    tagged = shared & (np.bincount(term, terms["tagged"], len(uses)) > 0)
+    long = shared & terms["long"][first]
+
+    squares = int(summary.vector @ summary.vector)
+    shape = [
+        *np.log1p([summary.posts, len(numbers), len(terms) / posts, shared.sum(), tagged.sum(), long.sum()]),
+        len(numbers) / posts,
+        np.bincount(authors).max() / posts,
+        *(sum(marks) / posts for marks in zip(*(post.marks for post in sample), strict=True)),
+        uses[shared].sum() / max(len(terms), 1),
+        uses[tagged].max(initial=0) / posts,
+        uses[long].max(initial=0) / posts,
+        term_authors[tagged].max(initial=0) / len(numbers),
+        # The mean cosine between two of its posts.
+        (squares / VECTOR_LENGTH**2 - summary.posts) / max(summary.posts * (summary.posts - 1), 1),
+    ]
+    own = terms["tokens"].astype(np.uint64)
+    tokens, counts = np.unique(np.concatenate([own, own[first[shared]] + SHARED]), return_counts=True)
+    return Features(np.array(shape), summary.vector / max(squares, 1) ** 0.5, tokens, counts)
