@@ -71,7 +71,8 @@ def pick_photos(
 
     They come oldest first. Those from such authors' other posts are off the hashtag.
     """
-    excluded = organisations(posts, known)
+    authors = {post.user for post, tagged in zip(posts, on_hashtag, strict=True) if tagged}
+    excluded = organisations((post for post in posts if post.user in authors), known)
     ordered = sorted(zip(posts, on_hashtag, strict=True), key=lambda pair: (time_ms(pair[0]), pair[0].id))
     original = [(post, tagged) for post, tagged in ordered if not is_repost(post)]
     tagged_posts = Counter(post.user for post, tagged in original if tagged and post.user not in excluded)
