@@ -5,6 +5,7 @@ python benchmarks/outputs.py outage    # about two minutes, nearly all of it wai
 """
 
 import argparse
+import gc
 import os
 import random
 import subprocess
@@ -40,6 +41,7 @@ OUTAGE_S, KILLED_AT_S, RESTARTED_AT_S, EVENT_EVERY_S = 60, 25, 35, 2
 
 
 def speed(folder, events):
+    gc.disable()
     updates = list(made_up_updates(events))
     run, encoder = finished_run(folder / "run", updates), msgspec.json.Encoder()
     (run / "events.jsonl").write_bytes(encoder.encode_lines(fold_updates(updates)))
@@ -90,10 +92,8 @@ def measure(name, command, out):
     process = subprocess.Popen([*command, out], stderr=subprocess.DEVNULL)
     _, process.returncode, usage = os.wait4(process.pid, 0)
     assert process.returncode == 0, name
-    print(
-        f"{name:8} {time.perf_counter() - started_s:5.1f} s, {usage.ru_utime + usage.ru_stime:5.1f} CPU s, "
-        f"{out.stat().st_size / 1e6:6.1f} MB written"
-    )
+    wall_s, cpu_s = time.perf_counter() - started_s, usage.ru_utime + usage.ru_stime
+    print(f"{name:8} {wall_s:5.1f} s, {cpu_s:5.1f} s of CPU, {out.stat().st_size / 1e6:6.1f} MB written")
 
 
 def write_rules(folder, url, watches):

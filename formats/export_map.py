@@ -1,13 +1,14 @@
 """The report's map. It has no base map: where people post draws the streets and the coast well enough."""
 
 import math
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from ..models.cells.lookup import cell_box
 from ..models.event import Update
-from ..models.space import EQUATOR_KM, GRID_SIZE, to_grid
+from ..models.space import EQUATOR_KM, GRID_SIZE, locate, to_grid
 from ..models.totals import TOTALS_LEVEL, Totals, posts_by_cell
 
 WIDTH, HEIGHT, MARGIN = 1000, 620, 45
@@ -15,7 +16,9 @@ WIDTH, HEIGHT, MARGIN = 1000, 620, 45
 MAPPED_EVENTS = 3000
 MIN_SPAN = GRID_SIZE >> 12
 """Of the grid: about 10 km at the equator."""
-MIN_SQUARE = 5
+CORE_SHARE, STRAY_REACHES, MIN_STRAY_KM = 0.9, 2, 20
+"""An event is off the map if it lies so many times further out than this share of them do."""
+MIN_SQUARE = 4
 MAX_RADIUS = 20
 LABELS = 16
 LABEL_CHARACTERS = 22
@@ -59,8 +62,9 @@ class _View:
 
 
 def draw_map(largest_first: list[Update], totals: Totals) -> Map | None:
-    if not (events := largest_first[:MAPPED_EVENTS]):
+    if not largest_first:
         return None
+    events = _without_strays(largest_first[:MAPPED_EVENTS])
     points = [to_grid(event.lat, event.lon) for event in events]
     view = _View(np.array(points))
     dots = [
@@ -73,6 +77,14 @@ def draw_map(largest_first: list[Update], totals: Totals) -> Map | None:
     return Map(
         WIDTH, HEIGHT, dots, _labels(dots), *_squares(view, totals), scale_km, round(scale_km / km_per_unit)
     )
+
+
+def _without_strays(events: list[Update]) -> list[Update]:
+    """A few holidaymakers must not shrink a city to a dot."""
+    points = np.array([locate(event.lat, event.lon) for event in events])
+    away_km = np.linalg.norm(points - np.median(points, axis=0), axis=1)
+    reach_km = STRAY_REACHES * np.quantile(away_km, CORE_SHARE, method="higher")
+    return list(compress(events, away_km <= max(reach_km, MIN_STRAY_KM)))
 
 
 def _labels(dots: list[Dot]) -> list[tuple[Dot, str]]:
@@ -96,5 +108,5 @@ def _squares(view: _View, totals: Totals) -> tuple[float, list[tuple[float, floa
         box = cell_box(cell)
         x, y = view.place(*to_grid(box.north, box.west))
         if -side < x < WIDTH and -side < y < HEIGHT:
-            squares.append((x, y, round(math.log1p(count) / most, 2)))
+            squares.append((x, y, round(math.sqrt(math.log1p(count) / most), 2)))
     return round(side, 1), squares

@@ -137,7 +137,7 @@ class Sender:
                     continue
                 self._outbox.remove(attempt.number)
             for alert in message.alerts:
-                say(f"{name}: sent event {alert.event.id}: {headline(alert)}")
+                say(f"{name}: sent {alert.id}: {headline(alert)} (event {alert.event.id})")
             if message.cap_reached:
                 say(f"{name}: at its cap of {receiver.max_per_hour} an hour, so further alerts are held back")
 

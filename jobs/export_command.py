@@ -1,12 +1,14 @@
 """The command `quadwatch export`."""
 
 import argparse
+import gc
 from collections.abc import Callable
 from pathlib import Path
 
 from ..formats.export_files import check_file, write_file
 from ..models.errors import InputError
 from .feed_options import add_feed_flags
+from .input_flags import add_input_flags
 
 DEFAULT_LEVEL = 14
 """Cells of 2.4 km at the equator, and 1.5 km at 52°."""
@@ -36,6 +38,7 @@ def add_commands(add: Callable[..., argparse.ArgumentParser]) -> None:
         metavar="FILE",
         help="for counts and html: take post totals from these",
     )
+    add_input_flags(export)
 
 
 def _export(options: argparse.Namespace) -> None:
@@ -46,7 +49,11 @@ def _export(options: argparse.Namespace) -> None:
     from .export import export
 
     level = DEFAULT_LEVEL if options.level is None else options.level
-    write_file(export(options, form, encoding, level), options.out, options.overwrite)
+    gc.disable()  # it would search millions of objects again and again, and they hold no cycle
+    try:
+        write_file(export(options, form, encoding, level), options.out, options.overwrite)
+    finally:
+        gc.enable()
 
 
 def _forms(options: argparse.Namespace) -> tuple[str, str]:

@@ -24,6 +24,7 @@ _URL_PART = regex.compile(r"[^/?&=#@]+")
 class Privacy:
     def __init__(self, settings: PrivacySettings) -> None:
         self._settings = settings
+        self._public = set(map(account, settings.public_accounts))
 
     def __call__(self, update: Update, private_occasion: bool, mentioned: Mapping[str, str]) -> Update:
         """`mentioned` has the keywords that are accounts' names, as `Mentions.names` gives them."""
@@ -48,8 +49,10 @@ class Privacy:
         )
 
     def pseudonym(self, name: str) -> str:
+        if (folded := account(name)) in self._public:
+            return name
         keyed = self._keyed.copy()
-        keyed.update(account(name).encode(errors="replace"))
+        keyed.update(folded.encode(errors="replace"))
         return f"u{keyed.hexdigest()}"
 
     @cached_property

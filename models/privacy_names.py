@@ -8,8 +8,8 @@ import regex
 
 from .text.terms import fold
 
-MAX_PLAIN_NUMBER = 4
-"""Up to this many digits after an @ are a time or a price, not an account."""
+MAX_PLAIN_NUMBER = 2
+"""Up to this many digits after an @ are an hour, not an account."""
 
 # Every spelling that `fold` turns into an @, since each makes a mention of the next term.
 _AT = r"(?:[@＠﹫]|&commat;|&#0*64;?|&#x0*40;?)"

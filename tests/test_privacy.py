@@ -85,6 +85,12 @@ def test_a_word_stays_a_keyword_though_one_post_has_it_as_a_mention():
     assert out.keywords == ["fire", f"@{shown(cited('1', user='Jo')).user}"]
 
 
+def test_a_public_account_keeps_its_name():
+    privacy = Privacy(PrivacySettings(key=KEY, public_accounts=("@CityFire",)))
+    [out] = privacy(update(added=[cited("1", user="cityfire", text="@CITYFIRE @jo")]), False, {}).samples
+    assert (out.user, out.text) == ("cityfire", f"@CITYFIRE @{PRIVACY.pseudonym('jo')}")
+
+
 def test_pseudonyms_cannot_swell_an_update_past_its_limit():
     posts = [cited(str(n), text="@a " * 660) for n in range(140)]
     assert len(msgspec.json.encode(update(added=posts))) > 290_000
