@@ -1,6 +1,5 @@
 """The command `quadwatch photos witness collect`: the paper's on-hashtag and off-hashtag sets of photos."""
 
-import asyncio
 import io
 import json
 import math
@@ -89,13 +88,13 @@ def _save(picks: Sequence[Pick[Post]], out: Path, settings: PhotoSettings) -> li
         for folder in FOLDERS:
             (aside / folder).mkdir()
         while some := picks[len(outcomes) : len(outcomes) + LINKS_AT_ONCE]:
-            fetched = asyncio.run(fetcher.fetch(pick.link for pick in some))
+            fetched = fetcher.fetch_now(pick.link for pick in some)
             for pick in some:
                 if isinstance(data := fetched[pick.link], str):
                     outcomes.append({"error": data})
                     continue
                 try:
-                    decode(data, max_pixels=round(settings.max_megapixels * 1e6))
+                    decode(data, max_pixels=settings.max_pixels)
                 except PhotoError as error:
                     outcomes.append({"error": error.reason})
                     continue

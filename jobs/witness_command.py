@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from .input_flags import FILES_HELP, add_input_flags
+from .options import add_config_flag
 
 MIN_WORDS, MAX_WORDS = 2, 2000
 SWEPT_WORDS = (200, 400, 600, 800)
@@ -80,7 +81,7 @@ def _add_collect(command: argparse.ArgumentParser) -> None:
     add("--min-posts", type=_whole(1, 1000), default=1, metavar="N", help="on the hashtag (default: 1)")
     add("--out", type=Path, metavar="DIR", help="also fetch the photos, into this new folder")
     add("--photo-folder", metavar="DIR", help="read photos whose links are paths from inside DIR")
-    add("--config", type=Path, metavar="YAML", help="settings file")
+    add_config_flag(command)
     add_input_flags(command)
 
 

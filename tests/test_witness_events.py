@@ -70,9 +70,10 @@ def test_authors_can_be_asked_for_more_posts():
 def test_floods_and_impossible_journeys_are_not_individuals():
     flood = [post(minute, "ticker") for minute in range(30)]
     keen = [post(3 * minute, "fan") for minute in range(40)]
+    chat = [post(minute, "friend", "@ann yes") for minute in range(40)]
     desk = [post(minute, "desk", lat=10.0 + minute) for minute in range(3)]
     flier = [post(120 * leg, "flier", lat=10.0 * leg) for leg in range(4)]
-    assert organisations(flood + keen + desk + flier) == {"ticker", "desk"}
+    assert organisations(flood + keen + chat + desk + flier) == {"ticker", "desk"}
 
 
 def test_an_account_that_the_crowd_names_is_not_an_individual_but_one_that_it_answers_is():

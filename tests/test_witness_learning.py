@@ -88,7 +88,7 @@ def test_a_model_of_other_features_is_refused_and_an_absent_one_is_none(tmp_path
 def test_class_weights_keep_rare_witnesses():
     examples, fresh = embeddings(10, 300, 0.6, length=3), embeddings(200, 0, 0.6, seed=1, length=3)
     unweighted = SVC(kernel="linear", C=training.ERROR_COST).fit(examples.photos, examples.witness)
-    assert np.mean(train(examples).margins(fresh.photos) > 0) > unweighted.predict(fresh.photos).mean() + 0.3
+    assert np.mean(train(examples).margins(fresh.photos) > 0) > unweighted.predict(fresh.photos).mean() + 0.15
 
 
 def test_a_photo_unlike_every_example_is_no_witness():

@@ -7,7 +7,7 @@ paper lists its organisations by hand. Here they can also give themselves away b
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
-from itertools import pairwise
+from itertools import pairwise, starmap
 from math import dist
 from typing import Generic, NamedTuple, TypeVar
 
@@ -94,13 +94,12 @@ def time_ms(post: Post | CitedPost) -> int:
 
 def _is_feed(posts: Sequence[Post | CitedPost]) -> bool:
     """One author's posts, in order of time."""
-    times = [time_ms(post) for post in posts]
-    floods = any(
-        last - first <= HOUR_MS for first, last in zip(times, times[FEED_POSTS_PER_HOUR - 1 :], strict=False)
-    )
-    jumps = sum(
-        dist(locate(here.lat, here.lon), locate(there.lat, there.lon))
-        > max(JUMP_KM, JUMP_KMH * (arrived - left) / HOUR_MS)
-        for (here, there), (left, arrived) in zip(pairwise(posts), pairwise(times), strict=True)
-    )
-    return floods or jumps >= FEED_JUMPS
+    # People in a chat can be as quick as any feed, so replies do not count.
+    times = [time_ms(post) for post in posts if not _REPLY.match(post.text)]
+    spans = (last - first for first, last in zip(times, times[FEED_POSTS_PER_HOUR - 1 :], strict=False))
+    return any(span <= HOUR_MS for span in spans) or sum(starmap(_is_jump, pairwise(posts))) >= FEED_JUMPS
+
+
+def _is_jump(left: Post | CitedPost, arrived: Post | CitedPost) -> bool:
+    reach_km = max(JUMP_KM, JUMP_KMH * (time_ms(arrived) - time_ms(left)) / HOUR_MS)
+    return dist(locate(left.lat, left.lon), locate(arrived.lat, arrived.lon)) > reach_km
