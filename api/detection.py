@@ -11,13 +11,15 @@ import msgspec
 import numpy as np
 
 from ..formats.batches import cut_batches
-from ..formats.events import Event
+from ..formats.events import Event, in_order
 from ..formats.objects import Posts, as_json_fields
 from ..formats.posts import parse_post
 from ..formats.results import Results, gather_results, rejection_record
 from ..formats.settings_file import convert_settings, read_settings
 from ..jobs.settings import RunSettings
 from ..models.driver import Driver
+from ..models.photos.addresses import check_photo_folder
+from ..models.photos.album import STAGE_NAME, concerning_photos
 from ..models.pipeline import Pipeline
 from ..models.post import Post
 from ..models.settings import Settings
@@ -54,6 +56,7 @@ def run(posts: Posts, settings: AnySettings = None) -> Results:
     A rejection has the post's `index`, counted from 0, where a file run has `file` and `line`.
     """
     chosen = _run_settings(settings)
+    check_photo_folder(chosen.photos)
     valid, rejections = [], []
     for index, fields in enumerate(as_json_fields(posts)):
         post = parse_post(fields, str(index), chosen.job.max_text_chars)
@@ -67,10 +70,16 @@ def run(posts: Posts, settings: AnySettings = None) -> Results:
     for _, first, end in cut_batches(times_ms, np.full(len(valid), 1 / chosen.job.batch_posts)):
         updates += driver.feed(valid[first:end])
     updates += driver.finish()
+    if chosen.photos.enabled and (with_photos := concerning_photos(updates)):
+        from ..models.photos.review import review_run
+
+        reviewed = review_run(in_order(with_photos), chosen)
+        updates += [update for _, update in reviewed.messages]
+        driver.counts[STAGE_NAME] = reviewed.counts
 
     placed = {int(rejection.origin): rejection for rejection in [*rejections, *driver.rejections]}
     records = [rejection_record(placed[index], index=index) for index in sorted(placed)]
-    return gather_results(read, updates, records, driver.counts)
+    return gather_results(read, updates, records, driver.counts, chosen.stage_names)
 
 
 def _run_settings(settings: AnySettings) -> RunSettings:

@@ -1,4 +1,4 @@
-# Flink with Quadwatch, its model and its Kafka connector, so that nothing is fetched at run time.
+# Flink with Quadwatch, its models and its Kafka connector, so that nothing is fetched at run time.
 # From the top of the repository: docker build -f flink-conf/Dockerfile -t quadwatch .
 
 # The same version as apache-flink in constraints.txt. Its Ubuntu has Python 3.12.
@@ -14,6 +14,7 @@ RUN apt-get update \
 # Flink starts its workers as `python`. Each gets one thread in every library: parallelism is Flink's job.
 ENV PATH=/opt/quadwatch/bin:$PATH \
     QUADWATCH_CACHE=/var/cache/quadwatch \
+    HF_HOME=/var/cache/quadwatch/huggingface \
     OMP_NUM_THREADS=1 \
     OPENBLAS_NUM_THREADS=1 \
     MKL_NUM_THREADS=1 \
@@ -29,6 +30,10 @@ COPY --chown=flink:flink flink-conf/cluster.yaml flink-conf/log4j-console.proper
 # By number, so that Kubernetes can tell that the user flink is not root.
 USER 9999
 RUN cat /opt/flink/conf/cluster.yaml >> /opt/flink/conf/config.yaml \
-    && HF_HOME=/tmp/hub quadwatch setup \
+    && quadwatch setup \
     && python -c 'from quadwatch.jobs.jars import ensure_jars; ensure_jars("connector")' \
-    && rm -rf /tmp/hub /opt/flink/.m2
+    && rm -rf /opt/flink/.m2 "$HF_HOME"/hub/models--sentence-transformers--*
+
+# After the set-up, so that the key for pseudonyms is made on the state volume and not baked into the image.
+ENV XDG_CONFIG_HOME=/var/lib/quadwatch/config \
+    HF_HUB_OFFLINE=1

@@ -48,6 +48,8 @@ services:
     <<: *flink
     pull_policy: never
     command: taskmanager
+    # One for the text, and one for the photo job.
+    scale: 2
     depends_on:
       - jobmanager
 

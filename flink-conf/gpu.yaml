@@ -1,4 +1,4 @@
-# Append this after cluster.yaml on TaskManagers that have an NVIDIA card. Detection itself uses no GPU.
+# Append this after cluster.yaml on TaskManagers that have an NVIDIA card. Only the photo job uses one.
 
 external-resources: gpu
 external-resource.gpu.amount: 1

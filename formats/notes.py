@@ -30,6 +30,11 @@ def read_sink(folder: Path, kind: type[Record]) -> Iterator[Record]:
             yield from map(decoder.decode, lines)
 
 
+def sink_contains(folder: Path, wanted: bytes) -> bool:
+    """Far quicker than reading its records."""
+    return any(wanted in part.read_bytes() for part in folder.rglob("part-*"))
+
+
 def read_notes(folder: Path) -> tuple[dict[str, Counter[str]], list[Rejection]]:
     """The counts of each stage, added up, and all rejections."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)

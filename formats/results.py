@@ -1,8 +1,8 @@
 """What a finished run gives, and the folder that it is written to."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +10,12 @@ import msgspec
 
 from ..models.event import Update
 from ..models.post import Rejection
-from ..models.settings import STAGE_NAMES
+from ..models.totals import is_total
 from .events import Event, as_json_values, fold_updates, in_order
 from .folders import files_aside
 from .posts import RejectedLine
 from .spool import split_origin
+from .totals import TOTALS_FILE, total_records
 
 RESULTS_FORMAT_VERSION = 1
 """Of rejected.jsonl and summary.json. Events and updates carry a version of their own."""
@@ -23,17 +24,18 @@ EVENTS_FILE = "events.jsonl"
 UPDATES_FILE = "updates.jsonl"
 REJECTED_FILE = "rejected.jsonl"
 SUMMARY_FILE = "summary.json"
-RESULT_FILES = (EVENTS_FILE, UPDATES_FILE, REJECTED_FILE, SUMMARY_FILE)
+RESULT_FILES = (EVENTS_FILE, UPDATES_FILE, REJECTED_FILE, TOTALS_FILE, SUMMARY_FILE)
 
 
 @dataclass(frozen=True, repr=False)
 class Results:
-    """The contents of the four output files, as `json.loads` would give them."""
+    """The contents of the output files, as `json.loads` would give them."""
 
     events: list[Event]
     updates: list[dict[str, Any]]
     rejections: list[dict[str, Any]]
     summary: dict[str, Any]
+    totals: list[dict[str, Any]] = field(default_factory=list)
 
     def __repr__(self) -> str:
         return f"Results(summary={self.summary})"
@@ -54,7 +56,11 @@ def topic_rejection_record(topic: str, rejection: Rejection) -> dict[str, Any]:
 
 
 def gather_results(
-    read: int, updates: Iterable[Update], rejections: list[dict[str, Any]], counts: Mapping[str, Counter[str]]
+    read: int,
+    updates: Iterable[Update],
+    rejections: list[dict[str, Any]],
+    counts: Mapping[str, Counter[str]],
+    stage_names: Sequence[str],
 ) -> Results:
     """Put a run's output in order, and make sure that it accounts for every post."""
     used = counts.get("context", Counter())["used"]
@@ -69,15 +75,21 @@ def gather_results(
         "used": used,
         "rejected": len(rejections),
         "rejected_by_reason": dict(sorted(reasons.items())),
-        # Whether a count of zero is present at all can depend on how the stream was batched.
         "stages": {
-            stage: dict(sorted((+counts.get(stage, Counter())).items()))
-            for stage in dict.fromkeys(["terms", *STAGE_NAMES, *counts])
+            stage: _shown(counts.get(stage, Counter()))
+            for stage in dict.fromkeys(["terms", *stage_names, *filter(counts.get, counts)])
         },
         "events": len(events),
         "updates": len(ordered),
     }
-    return Results(events, as_json_values(ordered), rejections, summary)
+    return Results(
+        events, as_json_values(ordered), rejections, summary, total_records(counts.get("context", {}))
+    )
+
+
+def _shown(counts: Counter[str]) -> dict[str, int]:
+    """Whether a count of zero is present at all can depend on how the stream was batched."""
+    return {name: count for name, count in sorted(counts.items()) if count and not is_total(name)}
 
 
 def write_results(results: Results, out: Path, overwrite: bool) -> None:
@@ -86,4 +98,5 @@ def write_results(results: Results, out: Path, overwrite: bool) -> None:
         (aside / EVENTS_FILE).write_bytes(encoder.encode_lines(results.events))
         (aside / UPDATES_FILE).write_bytes(encoder.encode_lines(results.updates))
         (aside / REJECTED_FILE).write_bytes(encoder.encode_lines(results.rejections))
+        (aside / TOTALS_FILE).write_bytes(encoder.encode_lines(results.totals))
         (aside / SUMMARY_FILE).write_bytes(msgspec.json.format(encoder.encode(results.summary)) + b"\n")

@@ -19,6 +19,8 @@ _STALE_S = 3
 
 SOURCE_UID_PARAMETER = "quadwatch.source-uid"
 STATE_VERSION_PARAMETER = "quadwatch.state-version"
+PHOTO_SOURCE_PARAMETER = "quadwatch.photo-source"
+"""A photo job has this in place of the source uid."""
 _ENDED = ("FINISHED", "CANCELED", "FAILED")
 
 
@@ -34,6 +36,10 @@ class Job:
     @property
     def has_ended(self) -> bool:
         return self.state in _ENDED
+
+    @property
+    def is_for_photos(self) -> bool:
+        return PHOTO_SOURCE_PARAMETER in self.parameters
 
 
 class Cluster:
@@ -56,20 +62,27 @@ class Cluster:
         for job in self._call("jobs/overview")["jobs"]:
             # A job that is still starting has no settings to show yet.
             config = self._call(f"jobs/{job['jid']}/config").get("execution-config") or {}
-            if SOURCE_UID_PARAMETER in (parameters := config.get("user-config", {})):
+            if STATE_VERSION_PARAMETER in (parameters := config.get("user-config", {})):
                 facts = job["jid"], job["name"], job["state"], job["start-time"], config["job-parallelism"]
                 jobs.append(Job(*facts, parameters))
         return sorted(jobs, key=lambda job: job.started_ms)
 
     def find(self, name_or_id: str | None) -> Job:
-        """The job with that name or id, among those that have not ended. With none given, the only one."""
+        """The job with that name or id, among those that have not ended. With none given, the only one.
+
+        A photo job goes with the job whose updates it reads, and is found only by name, or if it is alone.
+        """
         jobs = [job for job in self.jobs() if not job.has_ended and name_or_id in (None, job.name, job.id)]
+        jobs = [job for job in jobs if not job.is_for_photos] or jobs
         if not jobs:
             which = "no Quadwatch job" if name_or_id is None else f"no Quadwatch job called {name_or_id}"
             raise InputError(f"{which} is running on {self.url} (see `quadwatch jobs`)")
         if len(jobs) > 1:
             raise InputError(f"several jobs are running: name one of {', '.join(job.name for job in jobs)}")
         return jobs[0]
+
+    def running(self, name: str) -> Job | None:
+        return next((job for job in self.jobs() if job.name == name and not job.has_ended), None)
 
     def last_saved(self, job_id: str) -> str | None:
         """The newest savepoint or checkpoint that the job wrote, or else the one that it resumed."""
@@ -100,6 +113,13 @@ class Cluster:
         while self._state(job_id) not in _ENDED:
             time.sleep(POLL_S)
         time.sleep(_STALE_S)
+
+    def end(self, job: Job, folder: str | None, cancel: bool) -> str | None:
+        """Stop or cancel the job, and return what it can be resumed from."""
+        if not cancel:
+            return self.stop(job, folder)
+        self.cancel(job.id)
+        return self.last_saved(job.id)
 
     def wait_until_working(self, job_id: str) -> None:
         """Until the job's first checkpoint. One that fails before that has written nothing, and is cancelled.

@@ -1,10 +1,16 @@
 """The commands for clusters, and `doctor`. Each imports what it needs when it runs."""
 
 import argparse
+import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from .options import add_run_flags, add_topic_flags, run_settings
+
+if TYPE_CHECKING:
+    from .progress import Status
+    from .submit import Submission
 
 DEFAULT_PORT = 8081
 
@@ -13,11 +19,14 @@ def add_commands(add: Callable[..., argparse.ArgumentParser]) -> None:
     cluster = add("cluster", _cluster, "run a standalone Flink cluster on loopback, in the foreground")
     cluster.add_argument("folder", type=Path, metavar="DIR", help="for checkpoints, savepoints and logs")
     cluster.add_argument("--port", type=int, default=DEFAULT_PORT, help="of the web page; 0 for any")
-    cluster.add_argument("--slots", type=int, default=1, metavar="N", help="TaskManagers, of one slot each")
+    cluster.add_argument(
+        "--slots", type=int, default=2, metavar="N", help="TaskManagers, of one slot each; photos take one"
+    )
 
     submit = add("submit", _submit, "start detecting on a Flink cluster")
     add_job_flags(submit)
     submit.add_argument("--resume", metavar="SAVEPOINT", help="a savepoint or checkpoint to go on from")
+    submit.add_argument("--resume-photos", metavar="SAVEPOINT", help="the same for the photo job")
 
     jobs = add("jobs", _jobs, "list the Quadwatch jobs of a cluster")
     jobs.add_argument("--json", action="store_true", help="print JSON lines")
@@ -34,6 +43,7 @@ def add_commands(add: Callable[..., argparse.ArgumentParser]) -> None:
         command.add_argument(
             "--cluster", default=f"localhost:{DEFAULT_PORT}", metavar="URL", help="default: %(default)s"
         )
+        command.add_argument("--photo-cluster", metavar="URL", help="of the photo job, if it has its own")
 
     doctor = add(
         "doctor", _doctor, "check Java, jars, models, GPU, broker and cluster, and say how to mend each"
@@ -64,42 +74,44 @@ def _cluster(options: argparse.Namespace) -> None:
         cluster.serve()
 
 
-def _submit(options: argparse.Namespace) -> None:
+def _submission(options: argparse.Namespace, status: "Status") -> "Submission":
     from .cluster import Cluster
-    from .progress import Status
     from .submit import Submission
 
-    settings = run_settings(options)
+    cluster, photo_cluster = Cluster(options.cluster), Cluster(options.photo_cluster or options.cluster)
+    return Submission(cluster, run_settings(options), dict(options.flink), status, photo_cluster)
+
+
+def _submit(options: argparse.Namespace) -> None:
+    from .progress import Status
+
     with Status() as status:
-        job_id = Submission(Cluster(options.cluster), settings, dict(options.flink), status).start(
-            options.resume
-        )
-    print(f"Started {settings.kafka.name} as job {job_id}")
+        _submission(options, status).start(options.resume, options.resume_photos)
 
 
 def _upgrade(options: argparse.Namespace) -> None:
-    from .cluster import Cluster
     from .progress import Status
-    from .submit import Submission
 
-    settings, cluster = run_settings(options), Cluster(options.cluster)
     with Status() as status:
-        submission = Submission(cluster, settings, dict(options.flink), status)
-        job_id = submission.replace(cluster.find(options.job), options.savepoints)
-    print(f"Resumed {settings.kafka.name} as job {job_id}")
+        _submission(options, status).replace(options.job, options.savepoints)
 
 
 def _stop(options: argparse.Namespace) -> None:
+    """Standard output has one path, so that a script can pass it to `submit --resume`."""
     from .cluster import Cluster
+    from .photo_source import photo_job_name
 
-    cluster = Cluster(options.cluster)
+    cluster, photo_cluster = Cluster(options.cluster), Cluster(options.photo_cluster or options.cluster)
     job = cluster.find(options.job)
-    if not options.cancel:
-        print(cluster.stop(job, options.savepoints))
-        return
-    cluster.cancel(job.id)
-    if checkpoint := cluster.last_saved(job.id):
-        print(checkpoint)
+    photo_job = photo_cluster.running(photo_job_name(job.name))
+    if saved := cluster.end(job, options.savepoints, options.cancel):
+        print(saved, flush=True)
+    if photo_job:
+        saved = photo_cluster.end(
+            photo_job, options.savepoints, options.cancel or photo_job.state != "RUNNING"
+        )
+        resume = f": resume it with --resume-photos {saved}" if saved else ""
+        print(f"Stopped {photo_job.name} too{resume}", file=sys.stderr)
 
 
 def _jobs(options: argparse.Namespace) -> None:
@@ -108,9 +120,11 @@ def _jobs(options: argparse.Namespace) -> None:
 
     from .cluster import Cluster
 
-    cluster = Cluster(options.cluster)
-    jobs = cluster.jobs()
-    for job in jobs:
+    clusters = {
+        each.url: each for each in map(Cluster, filter(None, (options.cluster, options.photo_cluster)))
+    }
+    jobs = [(cluster, job) for cluster in clusters.values() for job in cluster.jobs()]
+    for cluster, job in jobs:
         started = datetime.fromtimestamp(job.started_ms // 1000, UTC).isoformat()
         saved = cluster.last_saved(job.id)
         if options.json:
@@ -120,7 +134,7 @@ def _jobs(options: argparse.Namespace) -> None:
             print(f"{job.name}  {job.state}  {job.id}  parallelism {job.parallelism}  started {started}")
             print(f"  last saved: {saved or 'never'}")
     if not jobs and not options.json:
-        print(f"{cluster.url} has no Quadwatch jobs.")
+        print(f"No Quadwatch job is on {' or '.join(clusters)}.")
 
 
 def _doctor(options: argparse.Namespace) -> None:

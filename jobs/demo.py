@@ -1,12 +1,14 @@
 """`quadwatch demo`: a day in a simulated city, from posts to scored events."""
 
+import shlex
+import sys
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from ..formats.folders import files_aside
 from ..formats.kafka_settings import KafkaSettings
 from ..formats.results import RESULT_FILES, Results
+from ..models.photos.settings import PhotoSettings
 from ..models.simulation import City
 from .broker import local_broker
 from .detect import detect_into
@@ -16,29 +18,32 @@ from .live import detect_until_end
 from .progress import Status
 from .replay import replay
 from .settings import OutputSettings, RunSettings
-from .simulate import POSTS_FILE, TRUTH_FILE, write_city
+from .simulate import PHOTO_FOLDER, POSTS_FILE, TRUTH_FILE, city_aside, write_city
 
 _PARTITIONS = 4
+_PHOTO_SHARE = 0.3
+_PHOTOS_PER_EVENT = 6
+"""A CPU takes a fifth of a second over each."""
 
 
 def run_demo(out: Path | None, overwrite: bool, through_kafka: bool) -> None:
     """Without `out`, nothing is left behind."""
-    city = City()
-    names = (POSTS_FILE, TRUTH_FILE, *RESULT_FILES)
+    city = City(photos=_PHOTO_SHARE)
     scratch = (
         tempfile.TemporaryDirectory(prefix="quadwatch-")
         if out is None
-        else files_aside(out, names, overwrite)
+        else city_aside(city, out, overwrite, RESULT_FILES)
     )
     with scratch as name:
         folder = Path(name)
         with Status() as status:
             status.begin(f"Simulating a city: {city.posts:,} posts over {city.hours:g} hours")
             write_city(city, folder)
+        photos = PhotoSettings(folder=str(folder.absolute() / PHOTO_FOLDER), per_event=_PHOTOS_PER_EVENT)
         if through_kafka:
-            results = _detect_through_kafka(folder)
+            results = _detect_through_kafka(folder, photos)
         else:
-            results = detect_into([folder / POSTS_FILE], folder, RunSettings(), overwrite=False)
+            results = detect_into([folder / POSTS_FILE], folder, RunSettings(photos=photos), overwrite=False)
         report = evaluate(folder / TRUTH_FILE, [folder / POSTS_FILE], folder)
     show_results(results, out)
     score = {name: format_figure(figure) for name, figure in report.figures.items()}
@@ -48,13 +53,19 @@ def run_demo(out: Path | None, overwrite: bool, through_kafka: bool) -> None:
             **score
         )
     )
+    if out is None:
+        print("For a map, keep the results with --out DIR, then run: quadwatch serve DIR")
+    else:
+        # `make demo` does not put quadwatch on the PATH.
+        serve = [sys.argv[0], "serve", str(out), "--photo-folder", str(out / PHOTO_FOLDER)]
+        print(f"See them on a map: {shlex.join(serve)}")
 
 
-def _detect_through_kafka(folder: Path) -> Results:
+def _detect_through_kafka(folder: Path, photos: PhotoSettings) -> Results:
     with ExitStack() as stack:
         with Status() as status:
             status.begin("Starting a Kafka broker, which the first run downloads")
             kafka = KafkaSettings(stack.enter_context(local_broker()).address, "posts", end="latest")
             replay([folder / POSTS_FILE], kafka, status, partitions=_PARTITIONS)
-        settings = RunSettings(kafka=kafka, output=OutputSettings(folder=str(folder)))
+        settings = RunSettings(photos=photos, kafka=kafka, output=OutputSettings(folder=str(folder)))
         return detect_until_end(folder, settings, overwrite=False)

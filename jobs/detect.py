@@ -6,11 +6,13 @@ from pathlib import Path
 from ..formats.folders import check_folder
 from ..formats.notes import read_notes, read_sink
 from ..formats.results import RESULT_FILES, Results, gather_results, rejection_record, write_results
-from ..formats.spool import split_origin, write_spool
+from ..formats.spool import write_spool
+from ..models.errors import JobError
 from ..models.event import Update
+from ..models.photos.addresses import check_photo_folder
 from .embedded import run_embedded
 from .java import find_java
-from .prepare import prepare_models
+from .prepare import prepare_run
 from .progress import Status
 from .settings import RunSettings
 from .workspace import temporary_workspace
@@ -20,14 +22,17 @@ def detect_into(files: Sequence[Path], out: Path, settings: RunSettings, overwri
     """Nothing in `out` changes until the job has succeeded."""
     check_folder(out, RESULT_FILES, overwrite)
     with Status() as status:
-        results = _detect(files, settings, status)
+        results, photo_failure = _detect(files, settings, status)
     write_results(results, out, overwrite)
+    if photo_failure:
+        raise photo_failure
     return results
 
 
-def _detect(files: Sequence[Path], settings: RunSettings, status: Status) -> Results:
+def _detect(files: Sequence[Path], settings: RunSettings, status: Status) -> tuple[Results, JobError | None]:
     java = find_java()
-    job = settings.job
+    check_photo_folder(settings.photos)
+    job, photo_failure = settings.job, None
     with temporary_workspace() as workspace:
         status.begin("Reading and sorting posts")
         spool = write_spool(
@@ -37,19 +42,18 @@ def _detect(files: Sequence[Path], settings: RunSettings, status: Status) -> Res
             batch_bytes=job.batch_mb << 20,
             max_text_chars=job.max_text_chars,
             on_read=status.count,
+            settings=settings.input,
         )
+        for line in spool.reader.remarks():
+            status.say(line)
         if spool.share_through:
-            prepare_models(status)
+            prepare_run(settings, status)
             status.begin(f"Detecting events in {spool.read:,} posts on Flink")
-            run_embedded(
-                java, settings, workspace, lambda stamp: status.advance_to(spool.share_through[stamp])
+            photo_failure = run_embedded(
+                java, settings, workspace, status, lambda stamp: status.advance_to(spool.share_through[stamp])
             )
         counts, rejections = read_notes(workspace.notes)
         updates = list(read_sink(workspace.updates, Update))
 
-    placed = {split_origin(rejection.origin): rejection for rejection in spool.rejections + rejections}
-    names = [str(file).encode(errors="replace").decode() for file in files]
-    records = [
-        rejection_record(placed[index, line], file=names[index], line=line) for index, line in sorted(placed)
-    ]
-    return gather_results(spool.read, updates, records, counts)
+    records = [rejection_record(rejection, **place) for rejection, place in spool.placed(rejections)]
+    return gather_results(spool.read, updates, records, counts, settings.stage_names), photo_failure

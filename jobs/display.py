@@ -13,6 +13,8 @@ from rich.text import Text
 
 from ..formats.events import Event
 from ..formats.results import EVENTS_FILE, REJECTED_FILE, Results
+from ..models.photos.album import STAGE_NAME as PHOTO_STAGE
+from ..models.photos.album import UNUSABLE
 from ..models.scoring import Report
 
 MAX_TABLE_ROWS = 40
@@ -50,6 +52,8 @@ def show_results(results: Results, out: Path | None) -> None:
     why = f" ({', '.join(f'{count:,} {reason}' for reason, count in reasons)})" if reasons else ""
     read = _plural(summary["read"], "post")
     lines.append(f"Read {read}: {summary['used']:,} used, {summary['rejected']:,} rejected{why}.")
+    if photos := summary["stages"].get(PHOTO_STAGE):
+        lines.append(_what_became_of_photos(photos))
     if out is not None:
         files = [EVENTS_FILE, REJECTED_FILE] if reasons else [EVENTS_FILE]
         lines.append(f"Results: {', '.join(plain(str(out / file)) for file in files)}")
@@ -107,14 +111,30 @@ def _where_posts_ran_out(summary: dict[str, Any]) -> str:
         return "the input holds no posts"
     if not summary["used"]:
         return "every post was rejected"
-    candidates = summary["stages"]["cells"].get("candidates", 0)
+    finder = next(name for name in summary["stages"] if name not in ("terms", "context"))
+    candidates = summary["stages"][finder].get("candidates", 0)
     clusters = summary["stages"]["track"].get("clusters", 0)
     if not candidates:
-        return "the posts ran out at the cells stage, where no place had an unusual burst of related posts"
-    found = f"the posts ran out at the track stage: the cells gave {_plural(candidates, 'candidate')}"
+        return (
+            f"the posts ran out at the {finder} stage, where no place had an unusual burst of related posts"
+        )
+    if not clusters and (dropped := summary["stages"].get("gate", {}).get("fail")):
+        return f"the posts ran out at the gate stage: {_plural(dropped, 'candidate')} had unrelated photos"
+    found = (
+        f"the posts ran out at the track stage: the {finder} stage gave {_plural(candidates, 'candidate')}"
+    )
     if not clusters:
         return f"{found}, but these formed no cluster"
     return f"{found} and these formed {_plural(clusters, 'cluster')}, with too little evidence to report"
+
+
+def _what_became_of_photos(counts: dict[str, int]) -> str:
+    reasons = {name.removeprefix(UNUSABLE): n for name, n in counts.items() if name.startswith(UNUSABLE)}
+    why = f" ({', '.join(f'{count:,} {reason}' for reason, count in reasons.items())})" if reasons else ""
+    line = f"Photos: {counts.get('usable', 0):,} usable, {sum(reasons.values()):,} not{why}."
+    if "outside_folder" in reasons:
+        line += " Links that are paths are read only inside --photo-folder."
+    return line
 
 
 def _plural(count: int, noun: str) -> str:

@@ -2,12 +2,13 @@
 
 import os
 import shutil
-import subprocess
 from collections.abc import Callable
 from functools import partial
 
 from ..models.cache import cache_folder
 from ..models.errors import InputError, JobError
+from ..models.photos.addresses import check_photo_folder
+from ..models.photos.settings import PhotoSettings
 from ..models.text.table import table_path
 from .cluster import Cluster
 from .jars import Profile, find_maven, jar_folder
@@ -23,9 +24,10 @@ def run_doctor(settings: RunSettings, cluster_address: str | None) -> None:
         "Java": lambda: str(find_java()),
         "Cache": _cache,
         "Model": _model,
+        "Photo models": partial(_photo_models, settings.photos),
         "Connector jar": partial(_jars, "connector"),
         "Broker jars": partial(_jars, "broker"),
-        "GPU": _gpu,
+        "GPU": partial(_gpu, settings.photos),
     }
     if settings.kafka.brokers or settings.kafka.topic:
         checks["Kafka"] = partial(_kafka, settings)
@@ -60,19 +62,39 @@ def _model() -> str:
     return str(table_path())
 
 
+def _photo_models(settings: PhotoSettings) -> str:
+    if not settings.enabled:
+        return "not needed, since photos are off"
+    from huggingface_hub import try_to_load_from_cache
+
+    from ..models.photos import embedding, people
+
+    check_photo_folder(settings)
+    names = [embedding.MODEL_NAME, people.MODEL_NAME]
+    if missing := [
+        name for name in names if not isinstance(try_to_load_from_cache(name, "model.safetensors"), str)
+    ]:
+        return f"the first photo will fetch {' and '.join(missing)}: `quadwatch setup` does so now"
+    return ", ".join(names)
+
+
 def _jars(profile: Profile) -> str:
     folder = jar_folder(profile)
     return str(folder) if folder.exists() else f"{find_maven()} will fetch them on first use"
 
 
-def _gpu() -> str:
-    if not (tool := shutil.which("nvidia-smi")):
-        return "none, and detection needs none"
-    query = [tool, "--query-gpu=name", "--format=csv,noheader"]
-    answer = subprocess.run(query, capture_output=True, text=True, check=False)
-    if answer.returncode:
-        return "nvidia-smi finds no working driver, and detection needs none"
-    return ", ".join(answer.stdout.splitlines())
+def _gpu(settings: PhotoSettings) -> str:
+    if not settings.enabled:
+        return "not needed, since photos are off"
+    import torch
+
+    from ..models.photos.device import choose_device
+
+    if (device := choose_device(settings.coherence.device)).type == "cuda":
+        return f"{torch.cuda.get_device_name(device)} scores the photos"
+    if shutil.which("nvidia-smi") and settings.coherence.device == "auto":
+        return "PyTorch cannot use the card, so the CPU scores the photos: match its CUDA build to the driver"
+    return "none in use: the CPU scores the photos"
 
 
 def _kafka(settings: RunSettings) -> str:

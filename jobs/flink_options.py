@@ -18,6 +18,11 @@ def job_options(settings: RunSettings) -> dict[str, str]:
     }
 
 
+def photo_job_options(settings: RunSettings) -> dict[str, str]:
+    """What the photo job has on top of `job_options`."""
+    return read_options("photos.yaml") | {"parallelism.default": str(settings.photos.parallelism)}
+
+
 def read_options(file: str) -> dict[str, str]:
     """One of the files in flink-conf."""
     return {name: str(value) for name, value in yaml.safe_load((FLINK_CONF / file).read_bytes()).items()}

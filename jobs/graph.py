@@ -8,13 +8,13 @@ from pyflink.datastream import DataStream, StreamExecutionEnvironment
 from pyflink.table import StreamTableEnvironment
 
 from ..formats.kafka_client import find_span
-from ..models.settings import STAGE_NAMES
 from ..operators.batch import spool_batches
 from ..operators.clock import RunClock, timed_part_type, with_stream_time
 from ..operators.gather import gather, ticks
 from ..operators.kafka import kafka_records, write_topic
 from ..operators.parse import Parse
-from ..operators.records import NOTES, PROGRESS, by_key, bytes_type, envelope_type, envelopes, json_lines
+from ..operators.photo_signal import update_lines
+from ..operators.records import NOTES, PROGRESS, by_key, bytes_type, envelope_type, envelopes
 from ..operators.rejections import rejected_lines
 from ..operators.retention import Expire
 from ..operators.sinks import line_sink
@@ -76,19 +76,22 @@ def build_live_job(env: StreamExecutionEnvironment, settings: RunSettings) -> No
 
 
 def _stages(batches: DataStream, settings: RunSettings) -> tuple[DataStream, DataStream, DataStream]:
-    """parse -> context -> cells -> track. Gives the updates, the notes, and the stamp of each batch."""
+    """parse -> the method's stages. Gives the updates, the notes, and the stamp of each batch."""
     parse = Parse(settings, settings.job.max_text_chars)
     stream = batches.process(parse, envelope_type()).name("parse").uid("parse")
     progress = with_uids(stream.get_side_output(PROGRESS), "progress")
     progress.print("progress").uid("progress")
     notes = [with_uids(stream.get_side_output(NOTES), "parse")]
 
-    for name in STAGE_NAMES:
+    for name in settings.stage_names:
         send, sent_type = (
-            (json_lines, Types.STRING()) if name == STAGE_NAMES[-1] else (envelopes, envelope_type())
+            (update_lines, Types.STRING())
+            if name == settings.stage_names[-1]
+            else (envelopes, envelope_type())
         )
         stream = by_key(stream).process(RunStage(name, settings, send), sent_type).name(name).uid(name)
         notes.append(with_uids(stream.get_side_output(NOTES), name))
+    with_uids(stream.get_side_output(PROGRESS), "photos").print("photos").uid("photos")
     return stream, DataStream.union(*notes), progress
 
 

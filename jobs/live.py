@@ -11,11 +11,13 @@ from ..formats.notes import read_notes, read_sink
 from ..formats.results import RESULT_FILES, Results, gather_results, topic_rejection_record, write_results
 from ..formats.spool import split_origin
 from ..models.event import Update
+from ..models.photos.addresses import check_photo_folder
 from .embedded import run_embedded
 from .guard import check_savepoint
 from .java import find_java
+from .photo_source import photo_source
 from .preflight import check_kafka
-from .prepare import prepare_models
+from .prepare import prepare_run
 from .progress import Status
 from .settings import RunSettings
 from .state_folder import StateFolder
@@ -30,14 +32,20 @@ def detect_until_end(out: Path | None, settings: RunSettings, overwrite: bool) -
         java = _prepare(settings, status)
         status.begin(f"Detecting events in the topic {settings.kafka.topic} on Flink")
         output = replace(settings.live_output(), folder=str(workspace.root), retention_days=None)
-        run_embedded(java, replace(settings, output=output), workspace, lambda stamp: _show(status, stamp))
+        photo_failure = run_embedded(
+            java, replace(settings, output=output), workspace, status, lambda stamp: _show(status, stamp)
+        )
         counts, rejections = read_notes(workspace.notes)
         updates = list(read_sink(workspace.updates, Update))
     rejections.sort(key=lambda rejection: split_origin(rejection.origin))
     records = [topic_rejection_record(settings.kafka.require_topic(), rejection) for rejection in rejections]
-    results = gather_results(counts.pop("clock", {}).get("read", 0), updates, records, counts)
+    results = gather_results(
+        counts.pop("clock", {}).get("read", 0), updates, records, counts, settings.stage_names
+    )
     if out is not None:
         write_results(results, out, overwrite)
+    if photo_failure:
+        raise photo_failure
     return results
 
 
@@ -56,14 +64,8 @@ def detect_live(settings: RunSettings, state: Path | None, resume: Path | None) 
             places = ", ".join(filter(None, (output.updates_topic, output.rejected_topic, output.folder)))
             status.say(f"Resuming from {resume}" if resume else f"Starting afresh, with state in {state}")
             status.begin(f"Reading {kafka.topic}, writing to {places}. Ctrl-C stops with a savepoint")
-            run_embedded(
-                java,
-                settings,
-                workspace,
-                lambda stamp: _show(status, stamp),
-                folder.flink_options(resume),
-                status.say,
-            )
+            continuous = folder.continuous(resume, photo_source(settings))
+            run_embedded(java, settings, workspace, status, lambda stamp: _show(status, stamp), continuous)
             savepoint = workspace.finished.read_text()
     print("Stopped. The same command goes on from this savepoint:", file=sys.stderr)
     print(savepoint)
@@ -71,9 +73,10 @@ def detect_live(settings: RunSettings, state: Path | None, resume: Path | None) 
 
 def _prepare(settings: RunSettings, status: Status) -> Path:
     java = find_java()
+    check_photo_folder(settings.photos)
     status.begin("Checking Kafka, and its connector, which the first run downloads")
     check_kafka(settings)
-    prepare_models(status)
+    prepare_run(settings, status)
     return java
 
 

@@ -7,6 +7,7 @@ from typing import Self
 from ..formats.kafka_client import describe_topic
 from ..formats.kafka_settings import KafkaSettings
 from ..models.errors import InputError
+from .embedded import Continuous
 
 
 class StateFolder:
@@ -35,22 +36,35 @@ class StateFolder:
         self._lock.close()
 
     def newest(self, kafka: KafkaSettings) -> Path | None:
-        """The last complete checkpoint or savepoint. Flink writes `_metadata` last."""
-        complete = [*self._checkpoints.glob("*/chk-*/_metadata"), *self._savepoints.glob("*/_metadata")]
-        if not complete:
+        """The last complete checkpoint or savepoint."""
+        if (saved := self._last_saved()) is None:
             return None
         if self._topic_id.exists() and self._topic_id.read_text() != _topic_id(kafka):
             raise InputError(
                 f"the state in {self._root} is of another topic, or of one that was deleted and made again: "
                 "delete that folder, or choose another with --state"
             )
-        return max(complete, key=lambda file: file.stat().st_mtime_ns).parent
+        return saved
+
+    def continuous(self, resume: Path | None, photo_source: str) -> Continuous:
+        """The photo job has a folder for each source that it has read, and always goes on from its newest."""
+        photos = StateFolder(self._root / "photos" / photo_source)
+        return Continuous(
+            self._flink_options(resume),
+            photos._flink_options(photos._last_saved()),
+            self._root / "has-photos",
+        )
 
     def bind(self, kafka: KafkaSettings) -> None:
         """Offsets mean nothing in a new topic of the same name, such as after a throw-away broker."""
         self._topic_id.write_text(_topic_id(kafka))
 
-    def flink_options(self, resume: Path | None) -> dict[str, str]:
+    def _last_saved(self) -> Path | None:
+        """Flink writes `_metadata` last."""
+        complete = [*self._checkpoints.glob("*/chk-*/_metadata"), *self._savepoints.glob("*/_metadata")]
+        return max(complete, key=lambda file: file.stat().st_mtime_ns).parent if complete else None
+
+    def _flink_options(self, resume: Path | None) -> dict[str, str]:
         options = {
             "execution.checkpointing.dir": f"file://{self._checkpoints}",
             "execution.checkpointing.savepoint-dir": f"file://{self._savepoints}",

@@ -11,6 +11,8 @@ class Workspace:
         self.root = root
         self.settings = root / "settings.json"
         self.options = root / "options.json"
+        self.photo_options = root / "photo-options.json"
+        self.photo_input = root / "photo-input.jsonl"
         self.spool = root / "spool"
         self.updates = root / "updates"
         self.notes = root / "notes"
@@ -18,6 +20,7 @@ class Workspace:
         self.scratch = root / "tmp"
         self.log = root / "flink.log"
         self.finished = root / "finished"
+        self.photos_pending = root / "photos-pending"
 
 
 @contextmanager

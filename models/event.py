@@ -10,6 +10,11 @@ from msgspec.structs import replace
 EVENT_FORMAT_VERSION = 1
 
 
+def with_log_odds(confidence: float, log_odds: float) -> float:
+    weight = confidence * math.exp(log_odds)
+    return weight / (weight + 1 - confidence)
+
+
 class Check(msgspec.Struct):
     """One piece of evidence: a verdict, and the figures behind it."""
 
@@ -106,10 +111,9 @@ class Update(msgspec.Struct, kw_only=True):
         self, result: PhotoResult, evidence: dict[str, Check], witnesses: list[Photo]
     ) -> "Update":
         """The photo update that repeats this revision. `evidence` holds the checks that `result` names."""
-        weight = self.confidence * math.exp(result.log_odds)
         return replace(
             self,
-            confidence=round(weight / (weight + 1 - self.confidence), 3),
+            confidence=round(with_log_odds(self.confidence, result.log_odds), 3),
             evidence=self.evidence | {name: evidence[name] for name in result.checks},
             witnesses=witnesses,
             added_post_ids=[],

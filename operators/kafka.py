@@ -1,7 +1,7 @@
 """The Kafka source and sinks. They are SQL tables, since only those give Python offsets and keys."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 from pyflink.datastream import DataStream
 from pyflink.table import Schema, StreamTableEnvironment, Table, TableDescriptor
@@ -21,7 +21,6 @@ _SINK_OPTIONS = {
     "key.format": "raw",
     "key.fields": "id",
     "value.fields-include": "EXCEPT_KEY",
-    "sink.delivery-guarantee": "exactly-once",
     # The most that a stock broker allows. The connector's own default, an hour, is refused.
     "properties.transaction.timeout.ms": "900000",
 }
@@ -45,11 +44,19 @@ def kafka_records(tables: StreamTableEnvironment, kafka: KafkaSettings, span: Sp
 
 
 def write_topic(
-    tables: StreamTableEnvironment, lines: DataStream, kafka: KafkaSettings, topic: str, name: str
+    tables: StreamTableEnvironment,
+    lines: DataStream,
+    kafka: KafkaSettings,
+    topic: str,
+    name: str,
+    guarantee: Literal["exactly-once", "at-least-once"] = "exactly-once",
 ) -> None:
-    """Lines of JSON, exactly once, each keyed by its `id`."""
+    """Lines of JSON, each keyed by its `id`."""
     schema = Schema.new_builder().column("id", "STRING").column("line", "STRING").build()
-    options = _SINK_OPTIONS | {"sink.transactional-id-prefix": f"{kafka.name}-{topic}"}
+    options = _SINK_OPTIONS | {
+        "sink.delivery-guarantee": guarantee,
+        "sink.transactional-id-prefix": f"{kafka.name}-{topic}",
+    }
     tables.create_temporary_table(name, _table(kafka, topic, schema, options))
     keyed = tables.from_data_stream(lines).select(call_sql("JSON_VALUE(f0, '$.id')"), col("f0"))
     tables.create_statement_set().add_insert(name, keyed).attach_as_datastream()

@@ -9,6 +9,7 @@ from typing import Any
 from pyflink.metrics import MetricGroup
 
 from ..models.stage import Output
+from ..models.totals import is_total
 
 
 class StageMetrics:
@@ -24,7 +25,8 @@ class StageMetrics:
 
     def count(self, output: Output[Any]) -> None:
         for name, amount in output.counts.items():
-            self.add(name, amount)
+            if not is_total(name):
+                self.add(name, amount)
         for reason, amount in Counter(rejection.reason for rejection in output.rejections).items():
             self.add("rejected", amount, reason)
 

@@ -1,6 +1,5 @@
 """What the operators in one Python worker process share."""
 
-import builtins
 import shutil
 import sys
 import tempfile
@@ -15,18 +14,18 @@ if TYPE_CHECKING:
 
 
 def load_pipeline(settings: Settings) -> "Pipeline":
-    """Imported late, so that the process which only builds the job graph never loads the models."""
-    _restore_print()
-    _install_shipped_table()
+    prepare_worker()
     from ..models.pipeline import Pipeline
 
     return Pipeline(settings)
 
 
-def _restore_print() -> None:
-    """PyFlink's worker swaps `print` for a method, which numba cannot load with. Output is still logged."""
-    owner = getattr(builtins.print, "__self__", None)
-    builtins.print = getattr(owner, "_print", builtins.print)
+def prepare_worker() -> None:
+    """Models are imported after this, so the process that only builds the job graph never loads them."""
+    _install_shipped_table()
+    from ..models.pipeline import warm_up
+
+    warm_up()
 
 
 def _install_shipped_table() -> None:

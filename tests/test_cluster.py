@@ -51,7 +51,7 @@ class Site:
         self.url = re.search(r"http://[\d.:]+\d", cluster.stdout.readline())[0]
         # The test decides when time moves on.
         kafka = {"brokers": broker.address, "topic": TOPIC, "quiet_s": 3600}
-        self.settings = {"kafka": kafka, "job": {"checkpoint_interval_s": 3}}
+        self.settings = {"kafka": kafka, "job": {"checkpoint_interval_s": 3}, "photos": {"enabled": False}}
 
     def run(self, command, *arguments, status=0, **sections):
         if command in ("submit", "upgrade", "doctor"):

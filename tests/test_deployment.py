@@ -23,7 +23,9 @@ def properties(text):
 
 @pytest.fixture(scope="module")
 def manifest():
-    return {each["kind"]: each for each in yaml.safe_load_all(text_of("kubernetes.yaml"))}
+    found = {each["kind"]: each for each in yaml.safe_load_all(text_of("kubernetes.yaml"))}
+    found["FlinkDeployment"], found["photos"] = found["List"]["items"]
+    return found
 
 
 def test_the_manifest_has_the_options_and_the_log_of_any_cluster(manifest):
@@ -40,6 +42,12 @@ def test_the_manifest_holds_valid_settings(manifest):
     values = yaml.safe_load(manifest["ConfigMap"]["data"]["settings.yaml"])
     settings = convert_settings(values, RunSettings, "kubernetes.yaml")
     assert settings.job.parallelism == manifest["FlinkDeployment"]["spec"]["job"]["parallelism"]
+    assert settings.photos.parallelism == manifest["photos"]["spec"]["job"]["parallelism"]
+
+
+def test_the_photo_job_is_deployed_as_the_other_is(manifest):
+    text, photos = (manifest[name]["spec"]["job"]["args"] for name in ("FlinkDeployment", "photos"))
+    assert photos == [*text, "--photo-job"]
 
 
 def test_the_image_and_the_manifest_name_the_installed_flink(manifest):

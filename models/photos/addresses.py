@@ -4,6 +4,9 @@ from collections.abc import Iterable
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from pathlib import Path
 
+from ..errors import InputError
+from .settings import PhotoSettings
+
 _GLOBAL_UNICAST = ip_network("2000::/3")
 _NAT64 = ip_network("64:ff9b::/96")
 _NOT_PUBLIC = [
@@ -27,6 +30,11 @@ def may_connect(address: str, allowed_networks: Iterable[str] = ()) -> bool:
     except ValueError:
         return False
     return _is_public(parsed) or any(parsed in ip_network(network) for network in allowed_networks)
+
+
+def check_photo_folder(settings: PhotoSettings) -> None:
+    if settings.enabled and settings.folder is not None and not Path(settings.folder).is_dir():
+        raise InputError(f"photos.folder: {settings.folder} is not a folder")
 
 
 def path_inside(folder: str | None, path: str) -> Path | None:

@@ -4,6 +4,7 @@ import asyncio
 import io
 import socket
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Literal
 from urllib.parse import unquote, urlsplit
 
@@ -64,6 +65,13 @@ class Fetcher:
         ) as session:
             fetched = await asyncio.gather(*(self._cached(session, link) for link in distinct))
         return dict(zip(distinct, fetched, strict=True))
+
+    def fetch_now(self, links: Iterable[str]) -> dict[str, Fetched]:
+        """It waits in a thread, since the caller's may be running an event loop, as a notebook's is."""
+        if not (links := list(links)):
+            return {}
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(asyncio.run, self.fetch(links)).result()
 
     async def _cached(self, session: aiohttp.ClientSession, link: str) -> Fetched:
         if (fetched := self._cache.get(link)) is None:
@@ -132,7 +140,7 @@ class Fetcher:
             raise _RefusedError("too_many_bytes")
 
     def _shrink(self, data: bytes) -> bytes:
-        picture = decode(data, self._max_bytes, round(self._settings.max_megapixels * 1e6))
+        picture = decode(data, self._max_bytes, self._settings.max_pixels)
         shrunk = io.BytesIO()
         Image.fromarray(picture).save(shrunk, "JPEG", quality=SHRUNK_QUALITY)
         return shrunk.getvalue()

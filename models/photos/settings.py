@@ -1,11 +1,12 @@
 """The settings for photos."""
 
 from ipaddress import ip_network
-from typing import Annotated, Literal
+from typing import Annotated
 
 from msgspec import Meta
 
 from ..section import Section
+from .coherence_settings import CoherenceSettings
 
 
 class PhotoSettings(Section, frozen=True):
@@ -27,13 +28,19 @@ class PhotoSettings(Section, frozen=True):
     """Links that one scoring of an event fetches."""
     max_scorings: Annotated[int, Meta(ge=1, le=100)] = 10
     """How often a live event's photos are scored, the last time when it closes."""
-    scorer: Literal["embedding", "autoencoder"] = "embedding"
+    min_tagged: Annotated[int, Meta(ge=0, le=100)] = 6
+    """With fewer photos than this under an event's top five hashtags and mentions, all its photos count."""
+    coherence: CoherenceSettings = CoherenceSettings()
     batch_events: Annotated[int, Meta(ge=1, le=256)] = 32
     """Events are scored together once this many wait..."""
     batch_wait_s: Annotated[float, Meta(ge=0.1, le=3600)] = 2.0
-    """...or the first has waited this long."""
+    """...and no event waits longer than this."""
     parallelism: Annotated[int, Meta(ge=1, le=128)] = 1
     """Subtasks of the photo job that fetch and score. Each loads the models."""
+
+    @property
+    def max_pixels(self) -> int:
+        return round(self.max_megapixels * 1e6)
 
     def __post_init__(self) -> None:
         for network in self.allow_networks:
