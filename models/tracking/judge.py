@@ -3,7 +3,6 @@
 import msgspec
 import numpy as np
 
-from ..checks import with_log_odds
 from ..event import Check
 from ..power_law.clauset import check_power_law
 from ..rhythm import HOUR_MS
@@ -16,8 +15,6 @@ from .cluster import Cluster
 POWER_LAW_POSTS = 16
 """A cluster's timing is tested at this size, and again whenever it has doubled."""
 POWER_LAW_MS = 6 * HOUR_MS
-LOG_ODDS = {("power_law", "pass"): 0.0, ("power_law", "fail"): 0.0}
-"""What each verdict is measured to add to the log-odds of an event. One that abstains adds nothing."""
 
 
 class Verdict(msgspec.Struct):
@@ -41,10 +38,12 @@ class Judge:
         if cluster.vouched:
             return True
         enough_authors = len(cluster.authors) >= self._events.min_authors
-        return enough_authors and self._weigh(cluster)[0] >= self._events.min_confidence
+        return enough_authors and cluster.confidence() >= self._events.min_confidence
 
     def verdict(self, cluster: Cluster, earlier: Verdict | None = None) -> Verdict:
-        category, (confidence, evidence) = self.category(cluster), self._weigh(cluster)
+        if self._is_default:
+            self._test_timing(cluster)
+        category, confidence, evidence = self.category(cluster), cluster.confidence(), cluster.evidence
         # One more guest's post must not publish a wedding. A fire at the wedding does.
         if earlier and earlier.private and category == NO_CATEGORY:
             category = earlier.category
@@ -53,15 +52,12 @@ class Judge:
         private = self._categories.is_private(category) and not trusted
         return Verdict(category, round(confidence, 3), dict(sorted(evidence.items())), private, unconfirmed)
 
-    def _weigh(self, cluster: Cluster) -> tuple[float, dict[str, Check]]:
-        if not self._is_default:
-            return cluster.confidence(), cluster.evidence
+    def _test_timing(self, cluster: Cluster) -> None:
+        """It is evidence for a reader, and has no weight: no verdict was measured to favour true events."""
+        cluster.evidence.setdefault("power_law", Check("abstain", {}))
         if len(cluster.numbers) >= max(POWER_LAW_POSTS, 2 * cluster.timed_posts):
             cluster.timed_posts = len(cluster.numbers)
             times_ms = np.repeat(np.array(list(cluster.steps)) * STEP_MS, list(cluster.steps.values()))
             cluster.evidence["power_law"] = check_power_law(
                 times_ms[times_ms > cluster.end_ms - POWER_LAW_MS]
             )
-        evidence = {"power_law": Check("abstain", {})} | cluster.evidence
-        log_odds = sum(LOG_ODDS.get((name, check.verdict), 0.0) for name, check in evidence.items())
-        return with_log_odds(cluster.confidence(), log_odds), evidence
