@@ -7,12 +7,12 @@ PYTHON ?= $(shell for python in python3.12 python3.11 python3 python; do \
 HAS_JAVA := $(BIN)/python -c 'from quadwatch.jobs.java import find_java; find_java()' 2>/dev/null
 HAS_MAVEN := $(BIN)/python -c 'from quadwatch.jobs.jars import find_maven; find_maven()' 2>/dev/null
 
-.PHONY: demo test lint bench setup java maven pins
+.PHONY: demo test lint bench setup java maven chromium pins
 
 demo: setup
 	$(BIN)/quadwatch demo --out out/demo --overwrite
 
-test: setup maven
+test: setup maven chromium
 	$(BIN)/pytest
 
 lint: .venv/installed
@@ -39,6 +39,12 @@ maven: java
 		{ apt-get update -qq && apt-get install -y -qq maven; } || true
 	@$(HAS_MAVEN) || ! command -v micromamba >/dev/null || \
 		micromamba create -y -q -p "$(CURDIR)/.venv/maven" -c conda-forge maven || true
+
+# Only the browser tests need it. Without apt, Playwright fetches its own.
+chromium: .venv/installed
+	@command -v chromium >/dev/null || ! command -v apt-get >/dev/null || [ "$$(id -u)" != 0 ] || \
+		{ apt-get update -qq && apt-get install -y -qq --no-install-recommends chromium; } || true
+	@command -v chromium >/dev/null || $(BIN)/playwright install --only-shell chromium
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'

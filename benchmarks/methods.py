@@ -61,9 +61,7 @@ def main() -> None:
         return [row for row in rows if row in options.only or not options.only]
 
     weights = refitted_weights(streams, wanted(WITHOUT_SIGNS))
-    print(
-        "| Stream | Method | Precision | Recall | F1 | Recall, two authors | Median delay, min | Posts per CPU-second |"
-    )
+    print("| Stream | Method | Precision | Recall | F1 | Recall, 2 authors | Delay, min | Posts per CPU-s |")
     print("|---" * 8 + "|")
     for name, posts_file, truth, model in streams:
         posts = [

@@ -81,6 +81,7 @@ def run_settings(options: argparse.Namespace) -> "RunSettings":
         (values, "model"),
         (values["output"], "folder"),
         (values["photos"], "folder"),
+        (values["power_law"], "word_vectors"),
         (security, "ca_file"),
         (security, "certificate_file"),
     ):

@@ -81,6 +81,10 @@ class Fitting:
                 self._kept.append(self._scratch / str(len(self._kept)))
                 self._kept[-1].write_bytes(pack(tiles))
 
+    @property
+    def tiles(self) -> int:
+        return len(self._tiles)
+
     def span_ms(self) -> tuple[int, int]:
         regions = self._regions.values()
         return min(each.first_ms for each in regions), max(int(each.pulse[0]["time_ms"]) for each in regions)

@@ -4,13 +4,11 @@ import pkgutil
 from itertools import product
 from typing import Any
 
-import numpy as np
 from filelock import FileLock
 
 from .compiled import MACHINE_CODE_FOLDER
 from .parse import Terms
 from .post import Post
-from .power_law.clauset import check_power_law
 from .privacy_settings import PrivacySettings
 from .settings import Settings
 from .stage import STEP_MS, KeyedStage
@@ -65,9 +63,11 @@ def _stages(settings: Settings) -> tuple[KeyedStage[Any, Any, Any], ...]:
 
 
 def _run_every_kernel() -> None:
+    from .power_law.stage import warm_up as warm_up_power_law
+
     texts = (f"#fire w{i} x{i} y{i}" for i in range(100))
     posts = [Post(str(i), i**2 * 3000, 1.0, 1.0 + i / 10_000, str(i), text) for i, text in enumerate(texts)]
-    check_power_law(np.arange(30) ** 2 * 2000)
+    warm_up_power_law()
     # numba compiles apart for a column of one row, since it is contiguous.
     for method, some in product(("default", "convtree", "semconvtree"), (posts, posts[:1])):
         messages = Terms(Settings())(some).messages

@@ -12,6 +12,7 @@ from ..rhythm import DAY_MS, RECENT_MS, RHYTHM_FIELDS, add_visit, fade, read_rhy
 from ..settings import Settings
 from ..space import cell_codes, quadkey, tiles_within
 from ..stage import Output
+from ..totals import total_counts
 from ..warm import read_learnt, resume
 from .authors import AUTHOR, TEXT, observe_authors
 from .ids import ID, find_repeats
@@ -81,6 +82,7 @@ class Context:
             memory.forget(state.posts)
 
         output.counts["used"] = len(posts)
+        output.counts.update(total_counts(posts["time_ms"], posts["x"], posts["y"]))
         for count, field in (("from_bots", "bot"), ("copied", "echo"), ("vaguely_placed", "vague")):
             output.counts[count] = int(posts[field].sum())
         if len(posts):

@@ -10,6 +10,7 @@ import numpy as np
 from ..candidates import WIDE, Finding
 from ..checks import judged
 from ..event import Check
+from ..groups.summary import GroupSummary
 from ..privacy_names import Mentions
 from ..space import to_grid
 from ..stage import STEP_MS
@@ -36,6 +37,8 @@ class Cluster(msgspec.Struct, eq=False):
     key: int
     founded_ms: int
     last_link_ms: int
+    summary: GroupSummary | None
+    """Kept only for a trained classifier."""
     reported: bool = False
     numbers: list[int] = []
     post_ids: list[str] = []
@@ -82,6 +85,8 @@ class Cluster(msgspec.Struct, eq=False):
         self.mentions.add(member.post.text, member.terms)
         self._add_terms((term, (1, share * weight)) for term, weight in member.terms.items())
         self.vector += member.meaning()
+        if self.summary:
+            self.summary.add(member.post, member.terms, member.meaning())
         # A vague position decides where an event lies only if no post has a better one.
         weight = 1e-6 if member.vague else 1.0
         x, y, z = member.point
@@ -100,6 +105,8 @@ class Cluster(msgspec.Struct, eq=False):
         self.mentions.absorb(other.mentions)
         self._add_terms(other.terms.items())
         self.vector += other.vector
+        if self.summary and other.summary:
+            self.summary.absorb(other.summary)
         self._add_points(other.placed, other.point, other.squares)
         self.reach_km = max(self.reach_km, other.reach_km)
         self.vouched = max(self.vouched, other.vouched)

@@ -1,11 +1,11 @@
 """Online single-link clustering of candidates, with guards against chaining and against duplicates."""
 
 from collections import Counter
-from collections.abc import Callable
 from functools import reduce
 
 from ..candidates import FOLLOW_UP, Finding
 from .cluster import Cluster
+from .judge import Judge
 from .members import Candidate, Link, Member
 
 MERGE_PROBABILITY = 0.8
@@ -25,14 +25,12 @@ WIDE_SUBJECT_TERMS = 10
 CONTINUING_SHARE = 0.3
 """A cluster continues an event if this share of its posts has one of the event's heaviest terms."""
 
-Categorise = Callable[[Cluster], str]
-
 
 class Clustering:
     """Assigns posts to clusters. `changed` and `merges` collect what happened, for the caller to clear."""
 
-    def __init__(self, clusters: dict[int, Cluster], category: Categorise) -> None:
-        self._category = category
+    def __init__(self, clusters: dict[int, Cluster], judge: Judge) -> None:
+        self._judge = judge
         self.clusters = clusters
         self.founded = 0
         self.changed: dict[int, Cluster] = {}
@@ -82,7 +80,7 @@ class Clustering:
         matches = (
             each
             for each in self.clusters.values()
-            if each.reported and _continues(cluster, each, self._category)
+            if each.reported and _continues(cluster, each, self._judge)
         )
         return max(matches, key=lambda each: (len(each.authors), -each.key), default=None)
 
@@ -93,7 +91,7 @@ class Clustering:
                 self._add(theirs, candidate.member, candidate.step_ms)
             return
         if mine and theirs and mine is not theirs:
-            if not _may_merge(mine, theirs, link, self._category):
+            if not _may_merge(mine, theirs, link, self._judge):
                 return
             cluster = self.merge(mine, theirs)
         else:
@@ -134,7 +132,7 @@ class Clustering:
     def _found(self, candidate: Candidate) -> Cluster:
         # A post can found two clusters: one for its burst, and one for its spot.
         key = 2 * candidate.member.number + candidate.is_wide
-        self.clusters[key] = Cluster(key, candidate.step_ms, candidate.step_ms)
+        self.clusters[key] = Cluster(key, candidate.step_ms, candidate.step_ms, self._judge.new_summary())
         self.founded += 1
         return self.clusters[key]
 
@@ -152,19 +150,19 @@ def _is_about(cluster: Cluster, term: str) -> bool:
     return cluster.is_wide() or term in cluster.subject(SUBJECT_TERMS)
 
 
-def _may_merge(one: Cluster, other: Cluster, link: Link, category: Categorise) -> bool:
+def _may_merge(one: Cluster, other: Cluster, link: Link, judge: Judge) -> bool:
     if one.is_wide() or other.is_wide():
         # A concert inside a power cut is still a concert.
         lesser, greater = sorted((one, other), key=lambda each: (each.is_wide(), len(each.authors)))
-        return _continues(lesser, greater, category)
+        return _continues(lesser, greater, judge)
     return link.probability >= MERGE_PROBABILITY or not (one.reported and other.reported)
 
 
-def _continues(cluster: Cluster, event: Cluster, category: Categorise) -> bool:
+def _continues(cluster: Cluster, event: Cluster, judge: Judge) -> bool:
     centre = cluster.centre()
     if not event.is_within(centre, WEATHER_KM):
         return False
-    one_storm = category(cluster) == "weather" == category(event)
+    one_storm = judge.category(cluster) == "weather" == judge.category(event)
     if not (one_storm or event.is_within(centre, max(SAME_SUBJECT_KM, cluster.reach_km, event.reach_km))):
         return False
     if event.is_wide():

@@ -56,7 +56,7 @@ class _Tracker:
         self._privacy = privacy
         self._quiet_ms = round(settings.events.quiet_hours * HOUR_MS / STEP_MS) * STEP_MS
         self._state = state
-        self._clustering = Clustering(state.clusters, judge.category)
+        self._clustering = Clustering(state.clusters, judge)
         self._output = Output[Update]()
         self._none_due_before_ms = 0
 
