@@ -33,6 +33,10 @@ def point(row: dict[str, Any]) -> dict[str, Any]:
 def square(row: dict[str, Any]) -> dict[str, Any]:
     from ..models.cells.lookup import cell_box
 
-    west, south, east, north = cell_box(row["cell"])
+    return rectangle(cell_box(row["cell"])._asdict())
+
+
+def rectangle(row: dict[str, Any]) -> dict[str, Any]:
+    west, south, east, north = (row[side] for side in ("west", "south", "east", "north"))
     anticlockwise = [[west, south], [east, south], [east, north], [west, north], [west, south]]
     return {"type": "Polygon", "coordinates": [anticlockwise]}
