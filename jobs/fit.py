@@ -18,9 +18,8 @@ from ..models.pipeline import check_settings
 from ..models.post import Post
 from ..models.power_law.training import MAX_HISTORY_POSTS, WORDS_PART, fit_words
 from ..models.rhythm import DAY_MS
-from ..models.topics.ensemble import TOPICS_PART
 from ..models.topics.fit import SAMPLE_POSTS, TooFewPostsError, check_installed, fit_topics
-from ..models.topics.ranking import EnsembleRanker, Ranker, load_ranker
+from ..models.topics.ranking import TOPICS_PART, EnsembleRanker, Ranker, load_ranker
 from .prepare import prepare_models
 from .progress import Status
 from .settings import RunSettings

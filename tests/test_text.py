@@ -4,7 +4,6 @@ import regex
 from hypothesis import given
 from hypothesis import strategies as st
 from quadwatch.models.hashing import hash_strings
-from quadwatch.models.text.categories import categorise
 from quadwatch.models.text.embedding import VECTOR_LENGTH, cosine, embed
 from quadwatch.models.text.terms import (
     HASHTAG,
@@ -76,20 +75,3 @@ def test_translations_lie_closer_than_other_subjects():
         tokenise(["a big fire", "un gran incendio", "大火灾", "a big concert"])
     )
     assert min(cosine(fire, spanish), cosine(fire, chinese)) > cosine(fire, music) + 0.2
-
-
-@pytest.mark.parametrize(
-    ("text", "category"),
-    [
-        ("пожар на улице", "fire"),
-        ("grave accidente de coche", "accident"),
-        ("停电了", "outage"),
-        ("train en retard", "transport"),
-        ("the hurricane is here", "weather"),
-        ("manifestation dans la rue", "protest"),
-        ("street festival", "crowd"),
-        ("", "other"),
-    ],
-)
-def test_categories_need_no_training(text, category):
-    assert categorise(embed(tokenise([text]))[0]) == category

@@ -1,7 +1,5 @@
 """Zero-shot categories: how near a static vector lies to the texts that describe each category."""
 
-from functools import cache
-
 import numpy as np
 
 from ..errors import InputError
@@ -71,19 +69,11 @@ def describe(settings: CategorySettings) -> list[tuple[int, str]]:
     ]
 
 
+def zero_shot(similarities: np.ndarray, is_event: np.ndarray, floor: float) -> np.ndarray:
+    """Whether the nearest column of each row is an event's, and is at least this near."""
+    return is_event[similarities.argmax(axis=1)] & (similarities.max(axis=1) >= floor)
+
+
 def _similarity(texts: np.ndarray, vectors: np.ndarray) -> np.ndarray:
     # Sums of products of such small whole numbers are exact in float32, in any order.
     return texts @ vectors.T / VECTOR_LENGTH**2
-
-
-def read_meaning(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    return _defaults().read_meaning(vectors)
-
-
-def categorise(total: np.ndarray) -> str:
-    return _defaults().categorise(total)
-
-
-@cache
-def _defaults() -> Categories:
-    return Categories(CategorySettings())

@@ -1,7 +1,7 @@
 """Sentence-BERT: the transformer's vector for a whole text. Only fitting uses it."""
 
 import html
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -14,8 +14,6 @@ from ..text.table import MODEL_NAME
 MAX_PIECES = 64
 """The transformer reads this much of a text, about 250 characters, which bounds the time of a fit."""
 
-Encode = Callable[[Sequence[str]], np.ndarray]
-
 _CLUTTER = regex.compile(r"(?:https?://|www\.)[!-~]*|@\w+|#")
 
 
@@ -26,7 +24,7 @@ def plain(text: str) -> str:
 
 def encode_sentences(texts: Sequence[str]) -> np.ndarray:
     """A unit vector for each text."""
-    distinct, rows = np.unique(np.array([plain(text) for text in texts], object), return_inverse=True)
+    distinct, rows = np.unique(np.array(texts, object), return_inverse=True)
     return _model().encode(distinct.tolist(), normalize_embeddings=True, show_progress_bar=False)[rows]
 
 
