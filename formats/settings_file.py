@@ -22,7 +22,7 @@ def read_settings(path: Path, kind: type[Kind]) -> Kind:
         values = yaml.safe_load(path.read_bytes())
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, ValueError, RecursionError) as error:  # an impossible date is a ValueError
         cause = " ".join(str(error).split())
         if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
             cause = f"line {error.problem_mark.line + 1}: {error.problem}"

@@ -138,7 +138,7 @@ def _parser() -> argparse.ArgumentParser:
     alerts_command.add_commands(add)
     cluster_commands.add_commands(add)
     state_command.add_commands(add)
-    add("setup", _setup, "check Java, download the language model and compile the detection code")
+    add("setup", _setup, "check Java, download the models and compile the detection code")
     return parser
 
 
@@ -239,10 +239,10 @@ def _evaluate(options: argparse.Namespace) -> None:
 
 def _setup(_: argparse.Namespace) -> None:
     from .java import find_java
-    from .prepare import prepare_models
+    from .prepare import set_up
     from .progress import Status
 
     find_java()
     with Status() as status:
-        prepare_models(status)
+        set_up(status)
     print("Quadwatch is ready.")

@@ -107,7 +107,7 @@ class _Fit:
         self.parts |= self._fitting.baselines()
         first_ms, last_ms = self._fitting.span_ms()
         short = ". With under a day of history they miss some times of day" * (last_ms - first_ms < DAY_MS)
-        self.lines.append(f"Baselines: {self._fitting.tiles:,} tiles{short}")
+        self.lines.append(f"Baselines: {_tiles(self._fitting.tiles)}{short}")
 
     def topics(self, labelled: list[tuple[Post, str]]) -> None:
         try:
@@ -132,7 +132,7 @@ class _Fit:
             return
         own = min(sum(tile.of_period(period).level == 0 for period in range(PERIODS)) for tile in tiles)
         self.lines.append(
-            f"Grids: {len(tiles):,} tiles. Of the {PERIODS} periods, {PERIODS - own} borrow from coarser ones"
+            f"Grids: {_tiles(len(tiles))}. Of the {PERIODS} periods, {PERIODS - own} borrow from coarser ones"
         )
 
     def words(self) -> None:
@@ -143,3 +143,7 @@ class _Fit:
         self.lines.append(
             f"Words: {len(words.words):,} vectors" if words else "Words: none is used often enough"
         )
+
+
+def _tiles(count: int) -> str:
+    return f"{count:,} tile{'s' * (count != 1)}"

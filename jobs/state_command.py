@@ -1,18 +1,17 @@
 """The command `quadwatch state`."""
 
 import argparse
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..formats.folders import check_folder, files_aside
+from ..formats.export_files import check_file, point, rectangle, square, write_file
 from ..formats.times import parse_time_ms
 from ..models.errors import InputError
 from .options import run_settings
 
 if TYPE_CHECKING:
-    from ..formats.tables import Row, Table
+    from ..formats.tables import Table
 
 _FILE_FORMATS = ("json", "geojson", "parquet")
 _PLACED_QUERIES = ("baseline", "cells", "grid", "events")
@@ -45,7 +44,7 @@ def _state(options: argparse.Namespace) -> None:
     _check_query(options)
     form, out = _format(options), options.out
     if out is not None:
-        _check_out(out, options.overwrite)
+        check_file(out, options.overwrite)
 
     from .saved_state import SavedState
     from .state_display import show_answer
@@ -61,11 +60,9 @@ def _state(options: argparse.Namespace) -> None:
     }[options.query]()
     if form == "table":
         show_answer(saved, options.query, answer)
-    elif out is None:
-        sys.stdout.buffer.write(_encode(answer, form, options.query))
-    else:
-        with files_aside(out.parent, [out.name], options.overwrite) as aside:
-            (aside / out.name).write_bytes(_encode(answer, form, options.query))
+        return
+    write_file(_encode(answer, form, options.query), out, options.overwrite)
+    if out is not None:
         print(f"Wrote {out}, with {len(answer.rows):,} {'row' if len(answer.rows) == 1 else 'rows'}")
 
 
@@ -98,32 +95,7 @@ def _format(options: argparse.Namespace) -> str:
     return form
 
 
-def _check_out(out: Path, overwrite: bool) -> None:
-    # The new file is moved into place, which would put an end to a device or a pipe.
-    if out.exists() and (out.is_symlink() or not out.is_file()):
-        raise InputError(f"{out} is not a plain file, which --out needs")
-    if out.exists() and not overwrite:
-        raise InputError(f"{out} already exists: choose another name, or add --overwrite")
-    check_folder(out.parent, [], overwrite)
-
-
 def _encode(answer: "Table", form: str, query: str) -> bytes:
     if form == "geojson":
-        return answer.to_geojson({"cells": _square, "grid": _rectangle}.get(query, _point))
+        return answer.to_geojson({"cells": square, "grid": rectangle}.get(query, point))
     return answer.to_parquet() if form == "parquet" else answer.to_json()
-
-
-def _point(row: "Row") -> "Row":
-    return {"type": "Point", "coordinates": [row["lon"], row["lat"]]}
-
-
-def _square(row: "Row") -> "Row":
-    from ..models.cells.lookup import cell_box
-
-    return _rectangle(cell_box(row["cell"])._asdict())
-
-
-def _rectangle(row: "Row") -> "Row":
-    west, south, east, north = (row[side] for side in ("west", "south", "east", "north"))
-    anticlockwise = [[west, south], [east, south], [east, north], [west, north], [west, south]]
-    return {"type": "Polygon", "coordinates": [anticlockwise]}

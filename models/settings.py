@@ -12,8 +12,6 @@ from .privacy_settings import PrivacySettings
 from .section import Hours, Latitude, Longitude, Probability, Section
 from .topics.settings import CategorySettings
 
-STAGE_NAMES = METHOD_STAGES["default"]
-
 
 class Region(Section, frozen=True):
     """An area with its own vocabulary and trends. It crosses the antimeridian if west > east."""

@@ -6,8 +6,8 @@ import msgspec
 import numpy as np
 from scipy.special import logit
 
-from ..checks import judged, with_log_odds
-from ..event import Check
+from ..checks import judged
+from ..event import Check, with_log_odds
 from ..groups.classifier import load_group_classifier
 from ..groups.summary import GroupSummary
 from ..power_law.clauset import check_power_law
