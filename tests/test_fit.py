@@ -160,7 +160,7 @@ def test_a_model_that_does_not_fit_is_refused_with_the_cause(model, tmp_path, ch
 def test_a_sample_does_not_depend_on_the_chunks(sizes):
     whole, chunked = Sample(10), Sample(10)
     whole.add(list(range(sum(sizes))))
-    for i, size in enumerate(sizes):
+    for i in range(len(sizes)):
         chunked.add(list(range(sum(sizes[:i]), sum(sizes[: i + 1]))))
     assert chunked.posts == whole.posts
     assert len(whole.posts) == min(sum(sizes), 10)
