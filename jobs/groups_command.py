@@ -57,7 +57,7 @@ def _train(options: argparse.Namespace) -> None:
         status.begin("Training")
         examples = [Example.of(group.posts, group.label) for group in groups if group.posts]
         classifier = train(examples)
-        if NO_EVENT not in classifier.labels:
+        if all(example.label != NO_EVENT for example in examples):
             status.say(f"No group is labelled {NO_EVENT}, so the model takes every group for an event.")
         found = cross_validate(examples, options.folds) if options.folds else None
     write_parts(options.out, {GROUPS_PART: classifier})

@@ -1,19 +1,20 @@
-"""A group as numbers: its shape and meaning, its terms, and the terms that its authors share."""
+"""A group as numbers: its shape and meaning, its terms, the terms that are shared, and its authors."""
 
 from typing import NamedTuple
 
 import numpy as np
 
+from ..rhythm import DAY_MS
 from ..text.embedding import VECTOR_LENGTH
 from .summary import SAMPLED_TERM, GroupSummary
 
-SHARED = np.uint64(1 << 32)
-"""Added to a token when several authors use its term."""
+SHARED, AUTHOR = np.uint64(1 << 32), np.uint64(2 << 32)
+"""Added to a token to tell its kind: that of a term which several authors use, or an author."""
 
 
 class Features(NamedTuple):
     shape: np.ndarray
-    """Counts and shares of posts, authors and terms."""
+    """Counts and shares of posts, authors and terms; how long it lasts, and its time of day."""
     meaning: np.ndarray
     """A unit vector."""
     tokens: np.ndarray
@@ -36,9 +37,15 @@ def features(summary: GroupSummary) -> Features:
     tagged = shared & (np.bincount(term, terms["tagged"], len(uses)) > 0)
     long = shared & terms["long"][first]
 
+    days = np.array([post.time_ms for post in sample]) / DAY_MS
+    # By the sun, which needs no time zone.
+    time_of_day = np.exp(2j * np.pi * (days + np.array([post.lon for post in sample]) / 360)).mean()
     squares = int(summary.vector @ summary.vector)
     shape = [
         *np.log1p([summary.posts, len(numbers), len(terms) / posts, shared.sum(), tagged.sum(), long.sum()]),
+        np.log1p(np.ptp(days) * 24 * 60),
+        time_of_day.real,
+        time_of_day.imag,
         len(numbers) / posts,
         np.bincount(authors).max() / posts,
         *(sum(marks) / posts for marks in zip(*(post.marks for post in sample), strict=True)),
@@ -50,5 +57,6 @@ def features(summary: GroupSummary) -> Features:
         (squares / VECTOR_LENGTH**2 - summary.posts) / max(summary.posts * (summary.posts - 1), 1),
     ]
     own = terms["tokens"].astype(np.uint64)
-    tokens, counts = np.unique(np.concatenate([own, own[first[shared]] + SHARED]), return_counts=True)
+    kinds = own.ravel(), own[first[shared]].ravel() + SHARED, np.array(list(numbers), np.uint64) + AUTHOR
+    tokens, counts = np.unique(np.concatenate(kinds), return_counts=True)
     return Features(np.array(shape), summary.vector / max(squares, 1) ** 0.5, tokens, counts)

@@ -26,6 +26,8 @@ class SampledPost(msgspec.Struct, array_like=True, order=True, gc=False):
     draw: int
     """A hash of its id. The posts with the lowest are a uniform sample, in any order of arrival."""
     author: int
+    time_ms: int
+    lon: float
     terms: bytes
     marks: tuple[bool, bool, bool, bool]
     """Whether it has a link, a hashtag and a mention, and whether it is a reply."""
@@ -67,4 +69,4 @@ def _sampled(draw: int, post: Post, terms: Iterable[str]) -> SampledPost:
     rows["long"] = [len(term) >= LONG_TERM_CHARACTERS for term in terms]
     has_link = bool(post.images) or "http://" in text or "https://" in text
     marks = has_link, "#" in text, "@" in text, text.startswith("@")
-    return SampledPost(draw, zlib.crc32(post.user.encode()), rows.tobytes(), marks)
+    return SampledPost(draw, zlib.crc32(post.user.encode()), post.time_ms, post.lon, rows.tobytes(), marks)

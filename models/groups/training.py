@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_matrix
-from sklearn.linear_model import LogisticRegression
 
 from ..errors import InputError
 from ..hashing import bounds_of
 from ..post import Post
+from ..regression import softmax_regression
+from ..rhythm import DAY_MS
 from ..text.lexicon import common
 from ..topics.settings import NO_EVENT
 from .classifier import GroupClassifier, Scaling
@@ -22,8 +23,6 @@ MIN_TOKEN_GROUPS = 2
 MIN_SHAPE_SPREAD = 0.05
 """A figure that hardly varied in training must not outweigh all others when it does."""
 INVERSE_PENALTY = 30.0
-MAX_ITERATIONS = 1000
-DAY_MS = 86_400_000
 
 
 class Example(NamedTuple):
@@ -53,12 +52,13 @@ def train(examples: Sequence[Example]) -> GroupClassifier:
     columns, values = zip(*map(scaling.row, groups), strict=True)
     bounds = bounds_of(np.array([len(each) for each in columns]))
     matrix = csr_matrix((np.concatenate(values), np.concatenate(columns), bounds))
-    model = LogisticRegression(C=INVERSE_PENALTY, max_iter=MAX_ITERATIONS)
-    model.fit(matrix, [labels.index(example.label) for example in examples])
-    weights, intercepts = model.coef_.T, np.asarray(model.intercept_)
-    if len(labels) == 2:  # scikit-learn then gives the second label's log odds alone
-        weights, intercepts = np.pad(weights, ((0, 0), (1, 0))), np.pad(intercepts, (1, 0))
-    return GroupClassifier(labels, scaling, weights.astype(np.float32), intercepts)
+    is_event = np.array([example.label != NO_EVENT for example in examples])
+    events = [label for label in labels if label != NO_EVENT]
+    kinds = np.array([events.index(example.label) for example in examples if example.label != NO_EVENT])
+    whether = softmax_regression(matrix, is_event.astype(int), 2, INVERSE_PENALTY)
+    which = softmax_regression(matrix[is_event], kinds, len(events), INVERSE_PENALTY)
+    weights = np.hstack([np.diff(whether), which]).astype(np.float32)
+    return GroupClassifier(events, scaling, weights[:-1], weights[-1])
 
 
 def cross_validate(examples: Sequence[Example], folds: int) -> list[str] | None:

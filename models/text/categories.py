@@ -10,7 +10,11 @@ from .terms import tokenise
 AREA_HAZARDS = ("outage", "weather")
 """The categories that can strike a whole city at once."""
 MIN_SIMILARITY = 0.25
-MIN_PRIVATE_SIMILARITY = 0.45
+MIN_PRIVATE_SIMILARITY = 0.4
+FESTIVE = ("crowd", "concert")
+"""The public categories that a private party resembles."""
+MIN_OVERRULING_SIMILARITY = 0.35
+"""A group this near to any other public category is not private: a fire at a wedding is news."""
 
 
 class Categories:
@@ -21,20 +25,26 @@ class Categories:
         self.names = [category.name for category in categories]
         kinds = np.array([category.kind for category in categories])
         self.is_event = kinds != "noise"
-        self._is_private = kinds == "private"
+        self._is_public, self._is_private = kinds == "public", kinds == "private"
+        self._overrules = self._is_public & ~np.isin(self.names, FESTIVE)
 
         owners, texts = zip(*describe(settings), strict=True)
-        self._texts = embed(tokenise(texts)).astype(np.float32)
-        if len(blank := np.flatnonzero(~self._texts.any(axis=1))):
+        vectors = embed(tokenise(texts)).astype(np.float32)
+        if len(blank := np.flatnonzero(~vectors.any(axis=1))):
             name, text = self.names[owners[blank[0]]], texts[blank[0]]
             raise InputError(f"category {name}: the language model knows no word of {text!r}")
         self._starts = np.searchsorted(owners, range(len(categories)))
 
         steers = np.array([text in categories[i].descriptions for i, text in zip(owners, texts, strict=True)])
-        public = steers & (kinds.take(owners) == "public")
-        self._events = self._texts[public]
+        public = steers & self._is_public.take(owners)
+        is_noise = ~self.is_event.take(owners)
+        self._events = vectors[public]
         self._is_hazard = np.isin(np.take(self.names, owners)[public], AREA_HAZARDS)
-        self._everyday = self._texts[steers & (kinds.take(owners) == "noise")]
+        self._everyday = vectors[steers & is_noise]
+
+        # Small words pull all sentences one way, and a sum of many posts most of all. It tells nothing.
+        talk = _unit(vectors[is_noise].sum(axis=0, dtype=float))
+        self._texts = _whole(vectors - np.outer(vectors @ talk, talk))
 
     def read_meaning(self, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For each vector, its greatest similarity to an event, to an area hazard, and to everyday talk."""
@@ -50,11 +60,14 @@ class Categories:
 
     def categorise(self, total: np.ndarray) -> str:
         """The category of a group of posts, from the sum of their vectors. It is never one of noise."""
-        direction = np.rint(total * (VECTOR_LENGTH / max(float(np.linalg.norm(total)), 1)))
-        similarity = self.similarities(direction[None])[0]
-        similarity[similarity < np.where(self._is_private, MIN_PRIVATE_SIMILARITY, MIN_SIMILARITY)] = 0
+        similarity = self.similarities(_whole(total[None]))[0]
         best = similarity.argmax()
-        return self.names[best] if similarity[best] and self.is_event[best] else NO_CATEGORY
+        is_overruled = similarity[self._overrules].max(initial=0) >= MIN_OVERRULING_SIMILARITY
+        if self._is_private[best] and similarity[best] >= MIN_PRIVATE_SIMILARITY and not is_overruled:
+            return self.names[best]
+        # Noise does not compete here: people at an event chat too.
+        public = np.where(self._is_public, similarity, 0)
+        return self.names[public.argmax()] if public.max() >= MIN_SIMILARITY else NO_CATEGORY
 
     def is_private(self, name: str) -> bool:
         return name in self.names and bool(self._is_private[self.names.index(name)])
@@ -69,9 +82,13 @@ def describe(settings: CategorySettings) -> list[tuple[int, str]]:
     ]
 
 
-def zero_shot(similarities: np.ndarray, is_event: np.ndarray, floor: float) -> np.ndarray:
-    """Whether the nearest column of each row is an event's, and is at least this near."""
-    return is_event[similarities.argmax(axis=1)] & (similarities.max(axis=1) >= floor)
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1)
+
+
+def _whole(vectors: np.ndarray) -> np.ndarray:
+    """The same directions, in whole numbers and at the length of a post's vector."""
+    return np.rint(VECTOR_LENGTH * _unit(vectors)).astype(np.float32)
 
 
 def _similarity(texts: np.ndarray, vectors: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Words for incidents that the model's vocabulary has only as meaningless fragments.
+"""Words for incidents and private occasions that the model's vocabulary has only as meaningless fragments.
 
 Each gets a row of its own in the token table: the mean of the words that gloss it, which the
 vocabulary has whole. A word also matches as the start of a longer one, so stems are enough.
@@ -24,4 +24,9 @@ GLOSSARY = {
     "retard": "delay disruption 延误 晚点 遅延",
     "protest manifestación": "demonstrators riot huelga",
     "festival celebration": "parade carnival ceremony",
+    "birthday": (
+        "bday hbd happybirthday cumpleañer anniversaire ultah kaarawan syntymäpäiv γενέθλια 생일 생신 "
+        "рождения днюх doğumgün ميلاد הולדת"
+    ),
+    "wedding": "bride boda bruiloft bruidspaar wesele свадьб svatb svadb nuntă esküvő زفاف الزفاف harusi cưới",
 }

@@ -71,8 +71,8 @@ DEFAULT_CATEGORIES = (
             "A full hall for the discussion with entrepreneurs",
         ),
     ),
-    Category("birthday", "private", ("birthday",), ("Happy birthday!", "Celebrating my birthday")),
-    Category("wedding", "private", ("wedding",), ("They got married today, beautiful wedding",)),
+    Category("birthday", "private", ("birthday",)),
+    Category("wedding", "private", ("wedding",)),
     Category(
         "daily_life",
         "noise",

@@ -2,9 +2,9 @@
 
 import numpy as np
 from scipy.sparse import csr_matrix
-from sklearn.linear_model import LogisticRegression
 
 from ..batch import Batch
+from ..regression import softmax_regression
 from ..text.lexicon import common
 from .members import Members, majority
 from .student import BUCKET_BITS, SKETCH_DIMENSIONS, Student, Vocabulary, exact_product, read_grams, signs
@@ -15,11 +15,8 @@ RIDGE_PENALTY = 0.6
 RIDGE_STEPS = 12
 FOLDS = 5
 HEAD_INVERSE_PENALTY = 0.1
-HEAD_ITERATIONS = 500
 MIN_SPREAD = 0.01
 """Scaling up a sign that hardly varies would magnify its rounding."""
-NEVER = -30.0
-"""The log odds of what no training post showed."""
 CLASS_TOLERANCE = 2.0
 """Disagreement within one class may be this many times the disagreement over all posts."""
 
@@ -90,14 +87,8 @@ def choose_threshold(log_odds: np.ndarray, is_event: np.ndarray) -> float:
 
 def _head(read: np.ndarray, classes: np.ndarray, count: int) -> np.ndarray:
     """Softmax weights, with a column for each class. The last sign is the constant."""
-    seen, weights = np.unique(classes), np.zeros((read.shape[1], count))
-    weights[-1] = NEVER
-    weights[-1, seen] = 0
-    if len(seen) > 1:
-        mean, spread = read.mean(axis=0), np.maximum(read.std(axis=0), MIN_SPREAD)
-        model = LogisticRegression(C=HEAD_INVERSE_PENALTY, max_iter=HEAD_ITERATIONS)
-        model.fit((read - mean) / spread, classes)
-        fitted = model.coef_.T / spread[:, None]
-        fitted[-1] = model.intercept_ - mean[:-1] @ fitted[:-1]
-        weights[:, seen[-fitted.shape[1] :]] = fitted  # of two classes, only the second has weights
+    mean, spread = read[:, :-1].mean(axis=0), np.maximum(read[:, :-1].std(axis=0), MIN_SPREAD)
+    weights = softmax_regression((read[:, :-1] - mean) / spread, classes, count, HEAD_INVERSE_PENALTY)
+    weights[:-1] /= spread[:, None]
+    weights[-1] -= mean @ weights[:-1]
     return weights

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..batch import Batch
-from ..text.categories import Categories, describe, zero_shot
+from ..text.categories import Categories, describe
 from . import artm, sentences
 from .bertopic_model import fit_bertopic
 from .settings import CategorySettings
@@ -44,6 +44,11 @@ def majority(votes: np.ndarray) -> np.ndarray:
     return 2 * votes.sum(axis=0) > len(votes)
 
 
+def zero_shot(similarities: np.ndarray, is_event: np.ndarray) -> np.ndarray:
+    """Whether the nearest column of each row is an event's, and is near enough."""
+    return is_event[similarities.argmax(axis=1)] & (similarities.max(axis=1) >= MIN_EVENT_SIMILARITY)
+
+
 def label_topics(topics: np.ndarray, labels: np.ndarray, count: int) -> tuple[np.ndarray, int]:
     """Which topics are events, and how many hold no labelled post.
 
@@ -65,7 +70,7 @@ def fit_members(
     owners, described = zip(*describe(settings), strict=True)
     descriptions = Anchors(sentences.encode_sentences(described), categories.is_event.take(owners))
     similarities = vectors @ descriptions.vectors.T
-    sbert_vote = zero_shot(similarities, descriptions.is_event, MIN_EVENT_SIMILARITY)
+    sbert_vote = zero_shot(similarities, descriptions.is_event)
     if (labels == UNLABELLED).all():
         labels = np.where(sbert_vote[:fitted], EVENT, NOISE)
 

@@ -9,12 +9,14 @@ from ..batch import Batch
 from ..errors import InputError
 from ..fitted import read_part
 from ..settings import Settings
-from ..text.categories import MIN_SIMILARITY, Categories, zero_shot
+from ..text.categories import Categories
 from . import artm
 from .settings import CategorySettings
 from .student import Student
 
 TOPICS_PART = "topics"
+MIN_NOISE_SIMILARITY = 0.35
+"""Static vectors are too rough to go by the nearest category alone: only what is plainly noise is."""
 TEMPERATURE = 0.05
 """A category that is this much nearer in cosine gets e times the share."""
 POSTS_PER_PASS = 2000
@@ -66,7 +68,8 @@ class ZeroShotRanker:
 
     def __call__(self, batch: Batch) -> Ranking:
         similarities = self._categories.similarities(batch.posts["vector"])
-        is_event = zero_shot(similarities, self._categories.is_event, MIN_SIMILARITY)
+        is_unclear = similarities.max(axis=1) < MIN_NOISE_SIMILARITY
+        is_event = self._categories.is_event[similarities.argmax(axis=1)] | is_unclear
         return Ranking(is_event, _softmax(similarities / TEMPERATURE))
 
 
