@@ -29,7 +29,7 @@ def tiny_dinov2():
 
     torch.manual_seed(0)
     return Dinov2Model(
-        Dinov2Config(hidden_size=16, num_hidden_layers=1, num_attention_heads=2, image_size=168)
+        Dinov2Config(hidden_size=16, num_hidden_layers=3, num_attention_heads=2, image_size=168)
     )
 
 

@@ -1,7 +1,7 @@
 """Many independent convolutional autoencoders, trained as one stack.
 
-Each convolution's stride equals its kernel. With a crop's pixels laid out so that the inputs of every
-kernel lie side by side, a layer of the whole stack is one batched matrix product and needs no copy.
+Each convolution has no bias, and a stride equal to its kernel. With a crop's pixels laid out so that the
+inputs of every kernel lie side by side, a layer of the whole stack is one batched matrix product.
 """
 
 from collections.abc import Sequence
@@ -11,6 +11,8 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch.nn import functional
+
+from .device import full_precision
 
 CROP_PX = 32
 CROPS_PER_PHOTO = 500
@@ -76,14 +78,14 @@ class Stack:
             torch.from_numpy(np.stack(layer)).to(device).requires_grad_()
             for layer in zip(*(own.weights for own in draws), strict=True)
         ]
-        self._biases = [torch.zeros_like(weight[:, :1], requires_grad=True) for weight in self._weights]
 
+    @full_precision()
     def train(self) -> None:
         """Adam treats every weight apart, so one optimiser over summed losses keeps the tasks independent.
 
         Nothing here waits for the device.
         """
-        optimiser = torch.optim.Adam([*self._weights, *self._biases], LEARNING_RATE, fused=True)
+        optimiser = torch.optim.Adam(self._weights, LEARNING_RATE, fused=True)
         for step, starts in enumerate(self._lessons):
             # A rate that ends at zero lets the weights settle, so that the last crops do not decide.
             optimiser.param_groups[0]["lr"] = LEARNING_RATE * min(1, 2 - 2 * step / len(self._lessons))
@@ -92,6 +94,7 @@ class Stack:
             (functional.mse_loss(self._reconstruct(crops), crops, reduction="sum") / STEP_CROPS).backward()
             optimiser.step()
 
+    @full_precision()
     def errors(self) -> list[np.ndarray]:
         """For each task, the squared error of each crop's reconstruction, by photo and crop."""
         with torch.no_grad():
@@ -105,10 +108,10 @@ class Stack:
 
     def _reconstruct(self, crops: torch.Tensor) -> torch.Tensor:
         values = crops
-        for layer, (weight, bias) in enumerate(zip(self._weights, self._biases, strict=True)):
+        for layer, weight in enumerate(self._weights):
             # Unlike ReLU it has no kink, at which a rounding error would send training another way.
             values = functional.silu(values) if layer else values
-            values = torch.baddbmm(bias, values.view(len(weight), -1, weight.shape[1]), weight)
+            values = torch.bmm(values.view(len(weight), -1, weight.shape[1]), weight)
         return values.view(crops.shape)
 
 

@@ -14,8 +14,12 @@ from .facts import PhotoFacts
 
 MAX_COMPARED_PHOTOS = 200
 """Of a larger group only the first are looked at: the search for reposts compares every pair."""
-MAX_PAIR_SIMILARITY = 0.3
-"""A pair counts for no more than this, so that two chance look-alikes cannot carry a group."""
+AMPLE_PHOTOS = 6
+"""Below this many, one more photo tells more than its people mislead."""
+UNRELATED_COSINE = 0.57
+"""The mean for two everyday photos."""
+TELLING_COSINE = 0.2
+"""A pair gains little by being more than this above it, so two chance look-alikes cannot carry a group."""
 
 
 class Coherence:
@@ -38,21 +42,29 @@ class Coherence:
     def _score(self, groups: Sequence[Sequence[PhotoFacts]]) -> list[Check]:
         if self._settings.scorer == "autoencoder":
             return self._error_ratio.check(groups)
-        scores = [similarity(np.array([photo.vector for photo in group])) for group in groups]
         least = self._settings.min_similarity
-        return [Check("pass" if score >= least else "fail", {"score": score}) for score in scores]
+        return [
+            Check("pass" if score >= least else "fail", {"score": score}) for score in map(similarity, groups)
+        ]
 
 
 def usable(group: Sequence[PhotoFacts], settings: CoherenceSettings, device: torch.device = CPU) -> list[int]:
     """The positions of the photos to score. Of a photo and its reposts, the first stays."""
     kept = originals([photo.fingerprint for photo in group[:MAX_COMPARED_PHOTOS]], device)
-    scenes = [at for at in kept if not group[at].mostly_people(settings)]
-    if settings.people == "drop" or (settings.people == "spare" and len(scenes) >= MIN_PHOTOS):
-        kept = scenes
-    return kept[: settings.max_photos]
+    return [kept[at] for at in preferred([group[at] for at in kept], settings)]
 
 
-def similarity(vectors: np.ndarray) -> float:
-    """The mean cosine over all pairs of these unit rows, each cosine capped."""
-    cosines = (vectors @ vectors.T)[np.triu_indices(len(vectors), 1)]
-    return float(np.minimum(cosines, MAX_PAIR_SIMILARITY).mean())
+def preferred(group: Sequence[PhotoFacts], settings: CoherenceSettings) -> list[int]:
+    """The positions that the person filter and the limit on photos leave."""
+    people = [at for at, photo in enumerate(group) if photo.mostly_people(settings)]
+    lacking = max(0, AMPLE_PHOTOS - (len(group) - len(people)))
+    dropped = people[{"drop": 0, "spare": lacking, "keep": len(people)}[settings.people] :]
+    return [at for at in range(len(group)) if at not in dropped][: settings.max_photos]
+
+
+def similarity(group: Sequence[PhotoFacts]) -> float:
+    """From -1 to 1, and near 0 for unrelated photos."""
+    layers = np.array([photo.layers for photo in group])
+    cosines = np.einsum("ald,bld->ab", layers, layers, dtype=float) / layers.shape[1]
+    pairs = cosines[np.triu_indices(len(layers), 1)]
+    return float(np.tanh((pairs - UNRELATED_COSINE) / TELLING_COSINE).mean())

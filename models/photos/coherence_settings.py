@@ -36,7 +36,7 @@ class CoherenceSettings(Section, frozen=True):
     max_people_share: _Share = 0.4
     max_photos: Annotated[int, Meta(ge=MIN_PHOTOS, le=100)] = 12
     """The most that are scored of one group."""
-    min_similarity: Annotated[float, Meta(ge=-1, le=1)] = 0.06
+    min_similarity: Annotated[float, Meta(ge=-1, le=1)] = 0.13
     autoencoder: AutoencoderSettings = AutoencoderSettings()
 
     def as_in_paper(self) -> Self:

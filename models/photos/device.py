@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import torch
 
@@ -43,10 +43,12 @@ class Batcher:
 
 @contextmanager
 def full_precision() -> Iterator[None]:
-    """cuDNN's convolutions default to TF32, whose 10 bits would let the batch show in a score."""
-    convolutions: Any = torch.backends.cudnn.conv  # pyright: ignore[reportAttributeAccessIssue]
-    before, convolutions.fp32_precision = convolutions.fp32_precision, "ieee"
+    """No TF32, which is cuDNN's default: with its ten bits, the batch would show in a score."""
+    before = torch.get_float32_matmul_precision(), torch.backends.cudnn.allow_tf32
+    torch.set_float32_matmul_precision("highest")
+    torch.backends.cudnn.allow_tf32 = False
     try:
         yield
     finally:
-        convolutions.fp32_precision = before
+        torch.set_float32_matmul_precision(before[0])
+        torch.backends.cudnn.allow_tf32 = before[1]

@@ -15,7 +15,9 @@ MODEL_NAME = "facebook/dinov2-small"
 SIDE_PX = 168
 EMBEDDING_ID = f"{MODEL_NAME}@{SIDE_PX}"
 """Whatever is fitted on these vectors stores this, and is of no use under another."""
-_BATCH_PHOTOS = {"cpu": 8, "cuda": 256}
+LAYERS = 3
+"""The last says what is shown. Those before it keep more of the light and the weather."""
+_BATCH_PHOTOS = {"cpu": 8, "cuda": 128}
 
 
 class Embedder:
@@ -27,10 +29,15 @@ class Embedder:
 
     def embed(self, pictures: Sequence[Picture]) -> np.ndarray:
         """One float32 row of unit length a picture."""
-        rows = self._batcher.map(self._embed, pictures)
-        return np.array(rows, np.float32).reshape(len(pictures), self._network.config.hidden_size)
+        return self.layers(pictures)[:, -1]
 
-    def _embed(self, pictures: Sequence[Picture]) -> list[np.ndarray]:
+    def layers(self, pictures: Sequence[Picture]) -> np.ndarray:
+        """By picture, the unit summary of each of the last layers. The very last is the embedding."""
+        rows = self._batcher.map(self._layers, pictures)
+        return np.array(rows, np.float32).reshape(len(pictures), LAYERS, self._network.config.hidden_size)
+
+    def _layers(self, pictures: Sequence[Picture]) -> list[np.ndarray]:
         with torch.inference_mode(), full_precision():
-            summary = self._network(network_input(pictures, SIDE_PX, self._device)).pooler_output
-            return list(functional.normalize(summary).cpu().numpy())
+            found = self._network(network_input(pictures, SIDE_PX, self._device), output_hidden_states=True)
+            summaries = torch.stack([tokens[:, 0] for tokens in found.hidden_states[-LAYERS:]], 1)
+            return list(functional.normalize(self._network.layernorm(summaries), dim=-1).cpu().numpy())

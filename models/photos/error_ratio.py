@@ -1,4 +1,4 @@
-"""The coherence of Han et al. (2020): how much worse an autoencoder does on photos that it has not seen."""
+"""The paper's coherence: how much worse an autoencoder does on photos that it was not trained on."""
 
 import hashlib
 import math

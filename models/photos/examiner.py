@@ -9,10 +9,13 @@ from PIL import Image
 from .coherence_settings import CoherenceSettings
 from .device import choose_device
 from .duplicates import fingerprint
-from .embedding import Embedder
+from .embedding import EMBEDDING_ID, Embedder
 from .facts import PhotoFacts
 from .image import Picture
 from .people import PeopleShares, PersonDetector
+
+FACTS_VERSION = 1
+"""Raise it when a picture would give other facts than before."""
 
 
 class Examiner:
@@ -33,18 +36,24 @@ class Examiner:
         with ThreadPoolExecutor(torch.get_num_threads()) as pool:
             # These are made while a GPU runs the networks.
             fingerprints, thumbnails = pool.map(fingerprint, pictures), pool.map(self._thumbnail, pictures)
-            vectors = self._embedder.embed(pictures)
+            layers = self._embedder.layers(pictures).astype("<f4")
             people = (
                 self._detector.measure(pictures) if self._detector else [PeopleShares(0, 0)] * len(pictures)
             )
         return [
-            PhotoFacts(own, vector.astype("<f4").tobytes(), shares.largest, shares.together, thumbnail)
-            for own, vector, shares, thumbnail in zip(fingerprints, vectors, people, thumbnails, strict=True)
+            PhotoFacts(grey, vectors[-1].tobytes(), *shares, small, vectors[:-1].tobytes())
+            for grey, vectors, shares, small in zip(fingerprints, layers, people, thumbnails, strict=True)
         ]
 
     def _thumbnail(self, picture: Picture) -> bytes:
         wanted = self._settings.scorer == "autoencoder"
         return thumbnail(picture, self._settings.autoencoder.photo_px) if wanted else b""
+
+
+def facts_id(settings: CoherenceSettings) -> str:
+    """Stored facts are of use only under the id that they were made with."""
+    thumbnail_px = settings.autoencoder.photo_px if settings.scorer == "autoencoder" else 0
+    return f"{FACTS_VERSION} {EMBEDDING_ID} people={settings.people != 'keep'} thumbnail={thumbnail_px}"
 
 
 def thumbnail(picture: Picture, side_px: int) -> bytes:

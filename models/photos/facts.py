@@ -15,10 +15,16 @@ class PhotoFacts(msgspec.Struct, frozen=True):
     """Shares of the frame. Both are 0 where people were not looked for."""
     thumbnail: bytes = b""
     """A square of RGB, for the autoencoder alone."""
+    earlier_layers: bytes = b""
+    """Vectors like the embedding, end to end, from the network's layers before the last."""
 
     @property
     def vector(self) -> np.ndarray:
         return np.frombuffer(self.embedding, "<f4")
+
+    @property
+    def layers(self) -> np.ndarray:
+        return np.frombuffer(self.earlier_layers + self.embedding, "<f4").reshape(-1, len(self.vector))
 
     def mostly_people(self, settings: CoherenceSettings) -> bool:
         return self.largest_person > settings.max_person_share or self.all_people > settings.max_people_share
