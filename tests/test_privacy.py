@@ -2,11 +2,13 @@
 
 import re
 from concurrent.futures import ThreadPoolExecutor
+from operator import itemgetter
 
 import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from quadwatch.api import run
 from quadwatch.formats.posts import parse_post
 from quadwatch.models import privacy_key, privacy_names
 from quadwatch.models.codec import encode
@@ -164,3 +166,21 @@ def test_text_and_authors_leave_state_once_window_and_event_have_closed(stream_g
 )
 def test_the_quick_search_for_names_finds_what_the_full_one_does(text):
     assert privacy_names._pattern_for(text).findall(text) == privacy_names._NAME.findall(text)
+
+
+def test_privacy_changes_nothing_that_is_detected_and_every_post_is_in_the_totals():
+    party = ["Happy birthday Zorblat! #zorblat30", "birthday party, cake and presents #zorblat30"]
+    posts = [
+        *everyday(600, hours=6),
+        *group("fire", [f"{text} @jo_smit" for text in FIRE], 200),
+        *group("party", party, 220, count=12, north_km=5),
+    ]
+    eager = {"events": {"min_confidence": 0.01}}
+    guarded = run(posts, eager)
+    plain = run(posts, eager | {"privacy": {"pseudonyms": False, "show_private": True}})
+    detected = itemgetter("id", "revision", "added_post_ids", "confidence", "category", "evidence")
+    assert list(map(detected, guarded.updates)) == list(map(detected, plain.updates))
+    for trace in ("zorblat", "jo_smit"):
+        assert trace in str(plain.updates).lower()
+        assert trace not in str(guarded.updates).lower()
+    assert sum(line["posts"] for line in guarded.totals) == len(posts)
