@@ -7,11 +7,10 @@ import msgspec
 
 from ..models.event import Update
 from .events import EventFold
-from .tables import Table, columns_of
+from .tables import UPDATE_ONLY_FIELDS, Table, columns_of, event_columns
 
 CSV_SAMPLES = 3
 
-_UPDATE_ONLY_FIELDS = ("updated_at", "added_post_ids", "added_posts", "photos")
 _TIMES = ("start", "end", "detected_at")
 _PLAIN_FIELDS = (
     *("id", "status", "title", "category", "confidence", "unconfirmed", "place", "lat", "lon", "radius_m"),
@@ -37,18 +36,16 @@ class Events:
 
     def nested(self, typed_times: bool) -> Table:
         """With the fields of events.jsonl. Typed times lose their offsets, but `timezone` stays."""
-        columns = {name: kind for name, kind in columns_of(Update).items() if name not in _UPDATE_ONLY_FIELDS}
+        columns = event_columns()
         rows = []
         for event in self.public:
             row = msgspec.to_builtins(event) | {"post_ids": self.fold.post_ids(event.id)}
-            for name in _UPDATE_ONLY_FIELDS:
+            for name in UPDATE_ONLY_FIELDS:
                 row.pop(name, None)
             if typed_times:
                 row |= {name: datetime.fromisoformat(row[name]) for name in _TIMES}
             rows.append(row)
-        return Table(
-            columns | {"post_ids": list[str]} | dict.fromkeys(_TIMES if typed_times else (), datetime), rows
-        )
+        return Table(columns | dict.fromkeys(_TIMES if typed_times else (), datetime), rows)
 
     def flat(self) -> Table:
         """For a spreadsheet, which knows no offsets, and whose cells cannot hold a large event's ids."""

@@ -10,12 +10,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from msgspec import inspect
 
+from ..models.event import Update
 from .events import as_json_values
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Row = dict[str, Any]
+
+UPDATE_ONLY_FIELDS = ("updated_at", "added_post_ids", "added_posts", "photos")
 
 _PLAIN_TYPES = {
     inspect.BoolType: pa.bool_(),
@@ -69,6 +72,12 @@ class Table:
 
 def columns_of(kind: type[msgspec.Struct]) -> dict[str, Any]:
     return {field.name: field.type for field in msgspec.structs.fields(kind)}
+
+
+def event_columns() -> dict[str, Any]:
+    """The fields of events.jsonl."""
+    columns = {name: kind for name, kind in columns_of(Update).items() if name not in UPDATE_ONLY_FIELDS}
+    return columns | {"post_ids": list[str]}
 
 
 def _json_array(items: list[Row]) -> bytes:

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..formats.events import fold_updates
 from ..formats.savepoint import KeyedValues, read_keyed_state, read_savepoint, reading
-from ..formats.tables import Table, columns_of
+from ..formats.tables import Table, event_columns
 from ..models.cells.baselines import CELL
 from ..models.cells.lookup import Baseline, baselines_at, cell_baselines
 from ..models.cells.stage import Cells, TileState
@@ -22,7 +22,6 @@ from ..models.context.stage import PULSE, Context, RegionState
 from ..models.convtree.lookup import GridCell, grid_cells
 from ..models.convtree.stage import Grids
 from ..models.errors import InputError
-from ..models.event import Update
 from ..models.memory import Memory
 from ..models.methods import METHOD_STAGES
 from ..models.pipeline import stage_class
@@ -37,7 +36,6 @@ from ..operators.layout import INBOX, STATE, value_of
 _STAGES = tuple(
     dict.fromkeys(name for names in METHOD_STAGES.values() for name in names if name != Track.name)
 )
-_UPDATE_ONLY_FIELDS = ("updated_at", "added_post_ids", "added_posts")
 
 
 class Holding(msgspec.Struct):
@@ -137,8 +135,7 @@ class SavedState:
         except ModelUnavailableError as error:
             raise InputError(str(error)) from None
         events.sort(key=lambda event: (datetime.fromisoformat(event["detected_at"]), event["id"]))
-        columns = {name: kind for name, kind in columns_of(Update).items() if name not in _UPDATE_ONLY_FIELDS}
-        return Table(columns | {"post_ids": list[str]}, events)
+        return Table(event_columns(), events)
 
     @cached_property
     def _regions(self) -> dict[str, RegionState]:

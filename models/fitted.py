@@ -4,7 +4,7 @@ import hashlib
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -16,6 +16,8 @@ MODEL_FORMAT_VERSION = 1
 MANIFEST_FILE = "model.json"
 
 Part = TypeVar("Part")
+Shaping = dict[str, Any]
+"""The settings that shaped a part, by their dotted names and as JSON values."""
 
 
 class Manifest(msgspec.Struct):
@@ -56,12 +58,11 @@ def read_part(folder: Path | str | None, name: str, kind: type[Part]) -> Part | 
     return unpack(data, kind)
 
 
-def spelt_out(settings: Mapping[str, object]) -> dict[str, str]:
-    """Settings that shape a part, as it stores them."""
-    return {name: msgspec.json.encode(value).decode() for name, value in settings.items()}
+def spelt_out(settings: Mapping[str, object]) -> Shaping:
+    return msgspec.json.decode(msgspec.json.encode(settings))
 
 
-def check_fitted_with(folder: Path | str | None, stored: dict[str, str], present: dict[str, str]) -> None:
+def check_fitted_with(folder: Path | str | None, stored: Shaping, present: Shaping) -> None:
     for name, value in present.items():
         if stored.get(name) != value:
             raise InputError(

@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 import msgspec
 import numpy as np
 
-from .fitted import check_fitted_with, read_part, spelt_out
+from .fitted import Shaping, check_fitted_with, read_part, spelt_out
 from .memory import Memory
 from .settings import Settings
 
@@ -16,11 +16,11 @@ State = TypeVar("State", bound=msgspec.Struct)
 class Learnt(msgspec.Struct, Generic[State]):
     """The part of a model that is named after a stage: its state at the end of the history, by key."""
 
-    settings: dict[str, str]
+    settings: Shaping
     states: dict[str, State]
 
 
-def keying_settings(settings: Settings) -> dict[str, str]:
+def keying_settings(settings: Settings) -> Shaping:
     return spelt_out({"regions": settings.regions, "cells.tile_level": settings.cells.tile_level})
 
 

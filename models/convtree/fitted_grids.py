@@ -3,7 +3,7 @@
 import msgspec
 import numpy as np
 
-from ..fitted import check_fitted_with, read_part, spelt_out
+from ..fitted import Shaping, check_fitted_with, read_part, spelt_out
 from ..settings import Settings
 from ..warm import keying_settings
 from .grid import Grid, build_grid
@@ -24,7 +24,7 @@ class TileGrids(msgspec.Struct):
 class FittedGrids(msgspec.Struct):
     """The part of a model that is named after its method."""
 
-    settings: dict[str, str]
+    settings: Shaping
     tiles: dict[str, TileGrids]
 
 
@@ -46,7 +46,7 @@ def fit_tile(history: History, frame: Frame, hours: np.ndarray, settings: Settin
     return fitted
 
 
-def shaping_settings(settings: Settings, topics: list[str]) -> dict[str, str]:
+def shaping_settings(settings: Settings, topics: list[str]) -> Shaping:
     """Those that a fitted grid cannot be used without."""
     semantic = settings.semantic
     weighing = {"semantic.alpha": semantic.alpha, "semantic.beta": semantic.beta, "categories": topics}
