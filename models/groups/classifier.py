@@ -9,16 +9,16 @@ from ..fitted import read_part
 from ..settings import Settings
 from ..text.lexicon import look_up
 from ..topics.settings import NO_EVENT
-from .features import AUTHOR, SHARED, Features, features
+from .features import KINDS, Features, features
 from .summary import GroupSummary
 
 GROUPS_PART = "groups"
 
 # The scale of each kind of feature, which sets how freely its weights grow.
 SHAPE_SCALE = 0.1
-MEANING_SCALE = 1.5
-TOKEN_SCALES = (2.0, 1.0, 1.0)
-"""Of terms, shared terms and authors."""
+MEANING_SCALE = 0.7
+TOKEN_SCALES = (2.0, 1.0, 1.0, 1.0)
+"""In the order of `KINDS`."""
 MAX_Z_SCORE = 4.0
 """A group may be far larger than any that was labelled."""
 
@@ -37,7 +37,7 @@ class Scaling(msgspec.Struct):
         dense = np.concatenate([SHAPE_SCALE * z_scores, MEANING_SCALE * group.meaning])
         known, rows = look_up(self.tokens, group.tokens)
         values = (1 + np.log(group.counts[known])) * self.rarity[rows]
-        kinds = np.split(values, np.searchsorted(group.tokens[known], [SHARED, AUTHOR]))
+        kinds = np.split(values, np.searchsorted(group.tokens[known], KINDS[1:]))
         for part, scale in zip(kinds, TOKEN_SCALES, strict=True):
             part *= scale / max(float(part @ part), 1) ** 0.5
         return np.concatenate([np.arange(len(dense)), len(dense) + rows]), np.concatenate([dense, values])

@@ -1,4 +1,4 @@
-"""A group as numbers: its shape and meaning, its terms, the terms that are shared, and its authors."""
+"""A group as numbers: its shape and meaning, and its terms, authors and style."""
 
 from typing import NamedTuple
 
@@ -8,8 +8,8 @@ from ..rhythm import DAY_MS
 from ..text.embedding import VECTOR_LENGTH
 from .summary import SAMPLED_TERM, GroupSummary
 
-SHARED, AUTHOR = np.uint64(1 << 32), np.uint64(2 << 32)
-"""Added to a token to tell its kind: that of a term which several authors use, or an author."""
+KINDS = np.arange(4, dtype=np.uint64) << np.uint64(32)
+"""Added to a token to tell its kind: a term, a term that several authors use, an author, or style."""
 
 
 class Features(NamedTuple):
@@ -56,7 +56,9 @@ def features(summary: GroupSummary) -> Features:
         # The mean cosine between two of its posts.
         (squares / VECTOR_LENGTH**2 - summary.posts) / max(summary.posts * (summary.posts - 1), 1),
     ]
-    own = terms["tokens"].astype(np.uint64)
-    kinds = own.ravel(), own[first[shared]].ravel() + SHARED, np.array(list(numbers), np.uint64) + AUTHOR
-    tokens, counts = np.unique(np.concatenate(kinds), return_counts=True)
-    return Features(np.array(shape), summary.vector / max(squares, 1) ** 0.5, tokens, counts)
+    style = np.frombuffer(b"".join(post.style for post in sample), "<u4")
+    kinds = terms["tokens"], terms["tokens"][first[shared]], np.array(list(numbers), np.uint32), style
+    tokens = np.concatenate([each.ravel() + kind for each, kind in zip(kinds, KINDS, strict=True)])
+    return Features(
+        np.array(shape), summary.vector / max(squares, 1) ** 0.5, *np.unique(tokens, return_counts=True)
+    )

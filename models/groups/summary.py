@@ -1,6 +1,7 @@
 """What the classifier needs of a group of posts, in bounded space and whatever order they come in."""
 
 import bisect
+import re
 import zlib
 from collections.abc import Iterable, Sequence
 
@@ -17,9 +18,12 @@ SAMPLED_POSTS = 32
 AFFIX_CHARACTERS = 4
 """A term's start and end stand for it too, so that inflections and compounds have something in common."""
 LONG_TERM_CHARACTERS = 6
+MAX_SYMBOLS = 64
 
 SAMPLED_TERM = np.dtype([("tokens", "<u4", (3,)), ("tagged", "?"), ("long", "?")])
 """The tokens are hashes of the term, of its start and of its end."""
+
+_SYMBOL = re.compile(r"[^\w\s]")
 
 
 class SampledPost(msgspec.Struct, array_like=True, order=True, gc=False):
@@ -29,6 +33,8 @@ class SampledPost(msgspec.Struct, array_like=True, order=True, gc=False):
     time_ms: int
     lon: float
     terms: bytes
+    style: bytes
+    """Hashes of its first term, and of its punctuation and emoji."""
     marks: tuple[bool, bool, bool, bool]
     """Whether it has a link, a hashtag and a mention, and whether it is a reply."""
 
@@ -61,12 +67,15 @@ def summarise(posts: Sequence[Post]) -> GroupSummary:
 
 
 def _sampled(draw: int, post: Post, terms: Iterable[str]) -> SampledPost:
-    text, terms = fold(post.text), sorted(terms)
+    text, terms = fold(post.text), list(terms)
     rows = np.zeros(len(terms), SAMPLED_TERM)
     parts = [(term, f"{term[:AFFIX_CHARACTERS]}-", f"-{term[-AFFIX_CHARACTERS:]}") for term in terms]
     rows["tokens"] = hash_strings([token for tokens in parts for token in tokens]).reshape(-1, 3)
     rows["tagged"] = [f"#{term}" in text or f"@{term}" in text for term in terms]
     rows["long"] = [len(term) >= LONG_TERM_CHARACTERS for term in terms]
+    style = hash_strings(terms[:1] + _SYMBOL.findall(text)[:MAX_SYMBOLS]).astype("<u4").tobytes()
     has_link = bool(post.images) or "http://" in text or "https://" in text
     marks = has_link, "#" in text, "@" in text, text.startswith("@")
-    return SampledPost(draw, zlib.crc32(post.user.encode()), post.time_ms, post.lon, rows.tobytes(), marks)
+    return SampledPost(
+        draw, zlib.crc32(post.user.encode()), post.time_ms, post.lon, rows.tobytes(), style, marks
+    )

@@ -28,5 +28,7 @@ GLOSSARY = {
         "bday hbd happybirthday cumpleañer anniversaire ultah kaarawan syntymäpäiv γενέθλια 생일 생신 "
         "рождения днюх doğumgün ميلاد הולדת"
     ),
-    "wedding": "bride boda bruiloft bruidspaar wesele свадьб svatb svadb nuntă esküvő زفاف الزفاف harusi cưới",
+    "wedding": (
+        "bride boda bruiloft bruidspaar wesele свадьб svatb svadb nuntă esküvő زفاف الزفاف harusi cưới"
+    ),
 }
