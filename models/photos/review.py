@@ -9,8 +9,9 @@ from .album import CHECK_NAME, Album, file_update
 from .collect import Collected, choose_for, shots_of
 from .darkroom import Darkroom, Developed
 from .fetch import Fetcher
-from .weight import log_odds_of
 from .witness.model import load_witness_model
+
+_SIGNS = {"pass": 1, "fail": -1, "abstain": 0}
 
 
 class Reviewer:
@@ -18,6 +19,7 @@ class Reviewer:
 
     def __init__(self, settings: Settings) -> None:
         self._method, self._coherence = settings.method, settings.photos.coherence
+        self._weight = settings.photos.weight
         self._darkroom = Darkroom(
             self._coherence, settings.photos.max_pixels, load_witness_model(settings.model)
         )
@@ -51,7 +53,7 @@ class Reviewer:
             return 0.0
         authors = {each.pick.post.user for each in photos if not each.pick.off_hashtag}
         # One person's photos look alike whether or not anything is happening.
-        return log_odds_of(check) if len(authors) > 1 else 0.0
+        return _SIGNS[check.verdict] * self._weight if len(authors) > 1 else 0.0
 
     def _witnesses(self, photos: Sequence[Developed]) -> list[Photo]:
         from .witness.ranking import Seen, rank_photos

@@ -30,6 +30,11 @@ class PhotoSettings(Section, frozen=True):
     """How often a live event's photos are scored, the last time when it closes."""
     min_tagged: Annotated[int, Meta(ge=0, le=100)] = 6
     """With fewer photos than this under an event's top five hashtags and mentions, all its photos count."""
+    weight: Annotated[float, Meta(ge=0, le=10)] = 0.5
+    """The log-odds that coherent photos add to the confidence, and unrelated ones take from it.
+
+    The verdicts' measured likelihood ratios would give 1.8, at which some true events fall below 0.5.
+    """
     coherence: CoherenceSettings = CoherenceSettings()
     batch_events: Annotated[int, Meta(ge=1, le=256)] = 32
     """Events are scored together once this many wait..."""
