@@ -1,18 +1,24 @@
+import json
 import math
 import re
+import statistics
 from collections import Counter
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 import numpy as np
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from quadwatch.formats.photo_folders import PhotoFolder
 from quadwatch.formats.posts import parse_line
-from quadwatch.jobs.simulate import write_city
+from quadwatch.jobs.simulate import PHOTO_FOLDER, POSTS_FILE, simulate_into, write_city
+from quadwatch.models.errors import InputError
 from quadwatch.models.post import Post
 from quadwatch.models.simulation import City, simulate, stream
 from quadwatch.models.simulation.draws import scramble
 from quadwatch.models.simulation.names import SYLLABLES, spell
+from quadwatch.models.simulation.scenes import View
 
 when = datetime.fromisoformat
 
@@ -203,3 +209,32 @@ def test_every_rank_has_a_word_of_its_own():
 @given(st.integers(0, 2**32))
 def test_scrambling_is_one_to_one(key):
     assert sorted(scramble(np.arange(1024), key, 10)) == list(range(1024))
+
+
+def test_photos_change_nothing_else_and_each_link_names_a_file(tmp_path):
+    plain = City(posts=300, events=3)
+    write_city(replace(plain, photos=0.2), tmp_path)
+    posts = [json.loads(line) for line in (tmp_path / POSTS_FILE).read_bytes().splitlines()]
+    links = [link for post in posts for link in post.pop("images", [])]
+    assert posts == list(simulate(plain).posts())
+    assert 40 < len(links) < 80
+    assert set(links) == {file.name for file, _ in PhotoFolder(tmp_path / PHOTO_FOLDER)}
+
+
+def test_events_get_the_photos_of_their_own_folder_and_other_posts_those_of_the_rest(tmp_path):
+    for number, name in enumerate(["one", "two", "rest"]):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "a.jpg").write_bytes(View(0, number, 0).jpeg())
+        (tmp_path / name / "notes.txt").write_text("no photo")
+    city, out = City(posts=1000, events=2, photos=1), tmp_path / "out"
+    for _ in range(2):
+        simulate_into(city, out, True, [tmp_path / "one", tmp_path / "two"], [tmp_path / "rest"])
+    shown = {
+        post["id"]: (out / PHOTO_FOLDER / post["images"][0]).read_bytes()
+        for post in map(json.loads, (out / POSTS_FILE).read_bytes().splitlines())
+    }
+    for number, event in enumerate(simulate(city).events):
+        assert statistics.mode(map(shown.pop, event["post_ids"])) == View(0, number, 0).jpeg()
+    assert set(shown.values()) == {View(0, 2, 0).jpeg()}
+    with pytest.raises(InputError, match="holds no JPEG"):
+        simulate_into(city, out, True, [out], [])
