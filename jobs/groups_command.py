@@ -37,7 +37,7 @@ def add_commands(add: Callable[..., argparse.ArgumentParser]) -> None:
         metavar="N",
         help=f"cross-validate over N runs of dates, or 0 not to (default: {FOLDS})",
     )
-    classify.add_argument("--model", type=Path, required=True, metavar="DIR", help="what train wrote")
+    classify.add_argument("--model", required=True, metavar="DIR", help="what train wrote")
 
 
 def _train(options: argparse.Namespace) -> None:

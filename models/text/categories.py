@@ -13,6 +13,8 @@ MIN_SIMILARITY = 0.25
 MIN_PRIVATE_SIMILARITY = 0.4
 FESTIVE = ("crowd", "concert")
 """The public categories that a private party resembles."""
+FESTIVE_HANDICAP = 0.1
+"""They have to be this much nearer than a private category to win against it."""
 MIN_OVERRULING_SIMILARITY = 0.35
 """A group this near to any other public category is not private: a fire at a wedding is news."""
 
@@ -26,7 +28,7 @@ class Categories:
         kinds = np.array([category.kind for category in categories])
         self.is_event = kinds != "noise"
         self._is_public, self._is_private = kinds == "public", kinds == "private"
-        self._overrules = self._is_public & ~np.isin(self.names, FESTIVE)
+        self._is_festive = self._is_public & np.isin(self.names, FESTIVE)
 
         owners, texts = zip(*describe(settings), strict=True)
         vectors = embed(tokenise(texts)).astype(np.float32)
@@ -61,12 +63,12 @@ class Categories:
     def categorise(self, total: np.ndarray) -> str:
         """The category of a group of posts, from the sum of their vectors. It is never one of noise."""
         similarity = self.similarities(_whole(total[None]))[0]
-        best = similarity.argmax()
-        is_overruled = similarity[self._overrules].max(initial=0) >= MIN_OVERRULING_SIMILARITY
-        if self._is_private[best] and similarity[best] >= MIN_PRIVATE_SIMILARITY and not is_overruled:
-            return self.names[best]
-        # Noise does not compete here: people at an event chat too.
+        best = (similarity - FESTIVE_HANDICAP * self._is_festive).argmax()
+        # Noise does not compete with these: people at an event chat too.
         public = np.where(self._is_public, similarity, 0)
+        if self._is_private[best] and similarity[best] >= MIN_PRIVATE_SIMILARITY:
+            public[self._is_festive] = 0
+            return self.names[public.argmax() if public.max() >= MIN_OVERRULING_SIMILARITY else best]
         return self.names[public.argmax()] if public.max() >= MIN_SIMILARITY else NO_CATEGORY
 
     def is_private(self, name: str) -> bool:

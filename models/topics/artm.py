@@ -82,12 +82,12 @@ def infer(model: TopicModel, docs: Documents) -> np.ndarray:
     known, rows = look_up(model.tokens, docs.tokens)
     lengths = np.bincount(docs.posts[known], minlength=docs.count)
     starts, topics = bounds_of(lengths), model.phi.shape[1]
-    shares = np.zeros((docs.count, topics), np.float32)
+    shares = np.full((docs.count, topics), 1 / topics, np.float32)
     for length in np.unique(lengths[lengths > 0]).tolist():
         posts = np.flatnonzero(lengths == length)
         held = rows[starts[posts] + np.arange(length)[:, None]]
         phi, weights = model.phi[held], _WEIGHTS[_modality(model.tokens[held])]
-        theta = np.full((len(posts), topics), 1 / topics, np.float32)
+        theta = shares[posts]
         for _ in range(DOCUMENT_PASSES):
             joint = phi * theta
             joint *= (weights / np.maximum(joint.sum(axis=2), np.float32(1e-30)))[:, :, None]
@@ -97,8 +97,8 @@ def infer(model: TopicModel, docs: Documents) -> np.ndarray:
 
 
 def vote(event_topics: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """The label of each post's largest topic. A post with no known token has none, and is noise."""
-    return event_topics[shares.argmax(axis=1)] & shares.any(axis=1)
+    """The label of each post's largest topic. A post with no known token has equal shares, and is noise."""
+    return event_topics[shares.argmax(axis=1)] & (np.ptp(shares, axis=1) > 0)
 
 
 def fit_artm(docs: Documents, labels: np.ndarray, seed: int) -> tuple[TopicModel, np.ndarray]:
