@@ -1,5 +1,6 @@
 """Words for incidents and private occasions that the model's vocabulary has only as meaningless fragments.
 
+Also `anniversary`, which the model takes for a birthday.
 Each gets a row of its own in the token table: the mean of the words that gloss it, which the
 vocabulary has whole. A word also matches as the start of a longer one, so stems are enough.
 """
@@ -23,7 +24,7 @@ GLOSSARY = {
     "traffic stuck": "congestion gridlock 堵车 渋滞",
     "retard": "delay disruption 延误 晚点 遅延",
     "protest manifestación": "demonstrators riot huelga",
-    "festival celebration": "parade carnival ceremony",
+    "festival celebration": "parade carnival ceremony anniversary",
     "birthday": (
         "bday hbd happybirthday cumpleañer anniversaire ultah kaarawan syntymäpäiv γενέθλια 생일 생신 "
         "рождения днюх doğumgün ميلاد הולדת"
