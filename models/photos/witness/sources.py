@@ -1,6 +1,6 @@
 """Which photos can be witness accounts at all: those that individuals post as their own.
 
-After Truelove et al., "Identifying Witness Accounts from Social Media Using Imagery", section 3.2. The
+After "Identifying Witness Accounts from Social Media Using Imagery", section 3.2. The
 paper lists its organisations by hand. Here they can also give themselves away by how they post.
 """
 
