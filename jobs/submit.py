@@ -55,6 +55,8 @@ class Submission:
             photo_savepoint = str(path.absolute())
         old_photo_job = self._check(resumes=savepoint is not None, replaced=None)
         job_id = self._run(savepoint)
+        if self._settings.photos.enabled and not self._with_photos:
+            self._status.say("A job with an end gets no photo job here: `quadwatch detect` scores its photos")
         self._renew_photo_job(old_photo_job, None, photo_savepoint)
         return job_id
 
@@ -171,7 +173,7 @@ class Submission:
         if submitted := _SUBMITTED.search(output):
             return submitted[1]
         if _UNREAD_STATE in output:
-            deciding = "output.updates_topic" if for_photos else "kafka.topic, regions or cells.tile_level"
+            deciding = "updates topic" if for_photos else "topic, method, regions or tile level"
             raise InputError(f"{savepoint} was saved by another kind of job, or under another {deciding}")
         raise failure("the job was not accepted", output)
 

@@ -1,6 +1,5 @@
 """The first photo operator: it keeps an album for each event, and asks for a scoring when one is due."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import msgspec
@@ -40,7 +39,7 @@ class KeepAlbums(KeyedProcessFunction):
         )
         self._metrics = StageMetrics(runtime_context.get_metrics_group(), "albums")
 
-    def process_element(self, value: bytes, ctx: KeyedProcessFunction.Context) -> Iterator[bytes]:
+    def process_element(self, value: bytes, ctx: Any) -> Any:
         try:
             update = msgspec.json.decode(value, type=Update)
         except (msgspec.DecodeError, UnicodeDecodeError):

@@ -33,7 +33,7 @@ class ReviewPhotos(KeyedProcessFunction):
         self._waiting = runtime_context.get_state(ValueStateDescriptor("waiting", Types.INT()))
         self._metrics = StageMetrics(runtime_context.get_metrics_group(), STAGE_NAME)
 
-    def process_element(self, value: bytes, ctx: KeyedProcessFunction.Context) -> Any:
+    def process_element(self, value: bytes, ctx: Any) -> Any:
         photos, timers = self._settings.photos, ctx.timer_service()
         self._inbox.add(value)
         self._waiting.update(waiting := (self._waiting.value() or 0) + 1)

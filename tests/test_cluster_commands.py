@@ -31,7 +31,8 @@ def test_windows_and_event_settings_may_change():
 
 def test_the_uid_is_spelt_as_in_existing_savepoints():
     assert SAVED == (
-        'posts {"kafka.topic":"posts","regions":[["world",-90.0,-180.0,90.0,180.0]],"cells.tile_level":9}'
+        'posts {"kafka.topic":"posts","method":"default",'
+        '"regions":[["world",-90.0,-180.0,90.0,180.0]],"cells.tile_level":9}'
     )
 
 
