@@ -10,21 +10,33 @@ from .queries import Box
 from .views import Answer
 
 MAX_TOWNS = 120
+WIDE_DEGREES = 4
+DOTS_ACROSS = 250
 MAX_CELLS = 4000
 
 
 def towns_in(box: Box) -> Answer:
-    """The largest first."""
+    """The largest first. In a wide view the others become dots, which trace the settled land."""
     names, lat, lon, radius_km = town_table()
     found = np.flatnonzero(box.holds(lat, lon))
+    width = box.east - box.west
+    dots = _dots(lat[found], box.unwrap(lon[found]), width) if width >= WIDE_DEGREES else []
     found = found[np.argsort(-radius_km[found])[:MAX_TOWNS]]
     figures = np.stack([lat[found], box.unwrap(lon[found]), radius_km[found]], axis=1).round(5).tolist()
     return {
         "towns": [
             {"name": names[index], "lat": north, "lon": east, "radius_km": radius}
             for index, (north, east, radius) in zip(found, figures, strict=True)
-        ]
+        ],
+        "dots": dots,
     }
+
+
+def _dots(lat: np.ndarray, lon: np.ndarray, width: float) -> list[list[float]]:
+    """One town in each square of a grid that stays put as the map moves."""
+    side = 2.0 ** np.round(np.log2(width / DOTS_ACROSS))
+    _, firsts = np.unique(np.floor(lon / side) + 1j * np.floor(lat / side), return_index=True)
+    return np.stack([lat[firsts], lon[firsts]], axis=1).round(2).tolist()
 
 
 @cache

@@ -1,6 +1,7 @@
 """Keeping the board up to date with a run."""
 
 import asyncio
+import gc
 import logging
 import time
 import uuid
@@ -43,6 +44,7 @@ class Follower:
         """Before the server listens, so that a run that cannot be read is refused."""
         while page := self._feed.read():
             self._take(page)
+            gc.freeze()  # or half the time goes on searching the same posts for cycles, again and again
             await asyncio.sleep(0)  # lets Ctrl-C in
 
     @asynccontextmanager

@@ -34,10 +34,10 @@ class RunWatch:
             return Signs(job_s=job_s)
         drained = self._watch.drained(self._span.starts if self._span else {})
         if drained is not None:
+            self._broker_s = time.time()
+            # Where the topic of posts is missing or may not be read, its signs stay unknown.
             with suppress(InputError):
-                if self._kafka.topic:
-                    self._read_offsets(all(drained.values()))
-                self._broker_s = time.time()
+                self._read_offsets(all(drained.values()))
         # A group that has committed nothing may just be the wrong one.
         if job_s is None and self._span and any(self._span.starts.values()):
             job_s = self._waiting_s or time.time()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 import pytest
-from map_server import served
+from map_server import eventually, served
 from photo_server import noise
 from photo_server import serving as photo_site
 from playwright.sync_api import expect, sync_playwright
@@ -25,7 +25,7 @@ expect.set_options(timeout=30_000)
 
 @pytest.fixture(scope="module")
 def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    chromium = shutil.which("chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 
@@ -78,11 +78,8 @@ def shown(events):
 def expect_listed(page, events):
     assert events
     expect(page.locator("#list .title")).to_have_text([event["title"] for event in events])
-    page.wait_for_function(
-        """count => count === document.querySelectorAll(".pin:not(.chosen)").length +
-            [...document.querySelectorAll(".group")].reduce((sum, group) => sum + +group.textContent, 0)""",
-        arg=len(events),
-    )
+    markers = page.locator(".pin:not(.chosen), .group")
+    assert eventually(lambda: sum(int(text or 1) for text in markers.all_text_contents()) == len(events))
 
 
 def test_the_page_loads_and_filters(visit, city, events):
@@ -121,9 +118,8 @@ def test_an_event_is_opened_and_marked_by_keyboard(visit, city, events):
     expect(page.locator(".when")).to_contain_text(event["start"][11:16])
     expect(page.locator("#posts li")).to_have_count(event["posts"])
     verdicts = {"pass": "Passed", "fail": "Failed", "abstain": "Abstained"}
-    expect(page.locator(".verdict")).to_have_text(
-        [verdicts[c["verdict"]] for c in event["evidence"].values()]
-    )
+    for name, check in event["evidence"].items():
+        expect(page.locator(f".check[title={name}] .verdict")).to_have_text(verdicts[check["verdict"]])
     figures = next(c["figures"] for c in event["evidence"].values() if "observed_authors" in c["figures"])
     compared = [float(text) for text in page.locator(".compared b").all_text_contents()[:2]]
     assert compared == pytest.approx([figures["observed_authors"], figures["expected_authors"]], 0.05, 0.001)
@@ -144,7 +140,9 @@ def test_playback_runs_from_before_the_first_report(visit, city, events):
     expect_listed(page, events)
     page.get_by_label("Time shown").press("Home")
     expect(page.locator("#total")).not_to_have_text(f"{len(events)} events")
+    start = page.text_content("#period")
     page.get_by_role("button", name="Play").click()
+    expect(page.locator("#period")).not_to_have_text(start)
     expect(page.locator("#list .title").last).to_have_text(events[-1]["title"])
     page.get_by_role("button", name="Go to latest").click()
     expect(page.get_by_role("button", name="Play")).to_be_visible()

@@ -98,6 +98,7 @@ def test_the_towns_in_view_come_largest_first(day):
     [first, *others] = day.get("towns", bbox="11.2,47.9,12,48.4")["towns"]
     assert (first["name"], round(first["lat"], 1), round(first["lon"], 1)) == ("Munich", 48.1, 11.6)
     assert "Dachau" in [town["name"] for town in others]
+    assert [-21.14, 184.8] in day.get("towns", bbox="184,-22,190,-21")["dots"]  # Nuku'alofa
 
 
 def test_a_merged_event_leads_to_its_heir_with_all_the_posts(tmp_path):

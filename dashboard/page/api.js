@@ -33,6 +33,7 @@ export function inTurn(work) {
   let running = null;
   let wanted = false;
   async function run() {
+    await null; // calls that come together share one turn
     try {
       while (wanted) {
         wanted = false;

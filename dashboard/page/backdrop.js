@@ -8,6 +8,8 @@ import { map, toBounds, visibleBox } from "./map.js";
 const LINE_GAP_PX = 130;
 const LETTER_PX = 7;
 const LABEL_GAP_PX = { x: 26, y: 36 };
+/** Kept clear for the degrees. */
+const EDGE_PX = { x: 48, y: 38 };
 const LARGE_TOWN_KM = 2.5;
 /** The zoom from which each size of cell is large enough to see. */
 const CELL_ZOOMS = [["spot", 14], ["block", 11], ["district", 0]];
@@ -76,14 +78,19 @@ function* lines(from, to, pixels, hemispheres) {
 async function drawTowns() {
   const answer = await ask("towns", { bbox: visibleBox(0.1) });
   towns.clearLayers();
+  // One path of lines with no length, since thousands of circles would be slow.
+  const dots = answer.dots.map((place) => [place, place]);
+  L.polyline(dots, { ...inBackdrop, className: "settled", noClip: true, smoothFactor: 0 }).addTo(towns);
   const named = [];
+  const { x: width, y: height } = map.getSize();
   for (const { name, lat, lon, radius_km } of answer.towns) {
     L.circle([lat, lon], { ...inBackdrop, radius: 1000 * radius_km, className: "built-up" }).addTo(towns);
     const { x, y } = map.latLngToContainerPoint([lat, lon]);
     const half = (name.length * LETTER_PX) / 2;
     const crowds = (other) =>
       Math.abs(other.x - x) < other.half + half + LABEL_GAP_PX.x && Math.abs(other.y - y) < LABEL_GAP_PX.y;
-    if (named.some(crowds)) continue;
+    const fits = x > half && x + half < width - EDGE_PX.x && y > 0 && y < height - EDGE_PX.y;
+    if (!fits || named.some(crowds)) continue;
     named.push({ x, y, half });
     label([lat, lon], h(radius_km >= LARGE_TOWN_KM ? "span.town.large" : "span.town", {}, name)).addTo(towns);
   }
@@ -115,7 +122,7 @@ async function drawCells() {
 function cellTip(cell) {
   return h("div", {},
     h("strong", {}, `${spelt(cell.size)} of ${distance(cell.side_m)}, ${dateAndTime(cell.time)} UTC`),
-    `Visits: ${number(cell.recent)} recent, ${number(cell.baseline)} usual, unusual from ${number(cell.threshold)}`,
+    `${number(cell.recent)} recent · ${number(cell.baseline)} usual · threshold ${number(cell.threshold)}`,
   );
 }
 

@@ -20,6 +20,7 @@ export function h(selector, attributes = {}, ...children) {
 export function icon(name) {
   const [svg, use] = ["svg", "use"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
   use.setAttribute("href", byId(`i-${name}`) ? `#i-${name}` : "#i-other");
+  svg.ariaHidden = true;
   svg.append(use);
   return svg;
 }

@@ -1,9 +1,9 @@
 // The page of one event: its facts, checks, photos and posts, and marking it right or wrong.
 
 import { address, ask, eventPath, inTurn } from "./api.js";
-import { checkItem } from "./checks.js";
+import { checkItem, inOrder } from "./checks.js";
 import { byId, h, setText, showBars, showItems } from "./dom.js";
-import { colourOf, counted, distance, duration, number, percent, period, spelt, timeAfter } from "./format.js";
+import { colourOf, counted, distance, duration, number, percent, period, spelt, time, timeAfter } from "./format.js";
 import { categoryBadge, focusOnListed, tags } from "./list.js";
 import { reveal, showOutline } from "./map.js";
 import { addressWith, change, state } from "./state.js";
@@ -66,7 +66,7 @@ function show(event, posts, total) {
   byId("event-tags").replaceChildren(categoryBadge(event.category), spelt(event.category), ...tags(event));
   showItems(byId("event-facts"), [event], () => event.id, facts);
   showMark(event.label);
-  showItems(byId("checks"), Object.entries(event.evidence), ([name]) => name, checkItem);
+  showItems(byId("checks"), inOrder(event.evidence), ([name]) => name, checkItem);
   const photos = event.witnesses.toSorted((one, other) => Date.parse(one.time) - Date.parse(other.time));
   byId("activity").replaceChildren(...activity(event, photos));
   showItems(byId("photos"), photos, (photo) => photo.url, (photo) => photoItem(event, photo));
@@ -98,12 +98,12 @@ function activity(event, photos) {
   showBars(bars, counts);
   const reported = h("span.reported", { "--at": at(event.detected_at) });
   const dots = photos.map((photo) => h(photo.verified ? "span.dot.verified" : "span.dot", { "--at": at(photo.time) }));
+  const last = Date.parse(event.end) > Date.parse(event.detected_at) ? event.end : event.detected_at;
   const key = h("span.key", {}, `Posts per ${duration(step_s)}`, h("span.reported"), "reported",
     photos.length > 0 && [h("span.dot"), "photo"]);
   return [
     h("div.chart", { "aria-hidden": true }, bars, reported, dots),
-    h("p.axis", {}, h("span", {}, timeAfter(event.start, event.start)), key,
-      h("span", {}, timeAfter(Date.parse(event.end) > Date.parse(event.detected_at) ? event.end : event.detected_at, event.start))),
+    h("p.axis", {}, h("span", {}, time(event.start)), key, h("span", {}, timeAfter(last, event.start))),
   ];
 }
 

@@ -27,7 +27,7 @@ export const timeAfter = (iso, first) => (iso.slice(0, 10) === first.slice(0, 10
 export const period = (from, to) => `${dateAndTime(from)} – ${timeAfter(to, from)}`;
 
 export const number = (value) =>
-  value?.toLocaleString("en", { maximumFractionDigits: value >= 100 ? 0 : value >= 1 ? 1 : 3 }) ?? "–";
+  value?.toLocaleString("en", { maximumFractionDigits: value >= 100 ? 0 : value >= 10 ? 1 : value >= 0.1 ? 2 : 3 }) ?? "–";
 export const compact = (value) => value.toLocaleString("en", { notation: "compact" });
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const percent = (share) => `${Math.round(100 * share)}%`;

@@ -52,7 +52,7 @@ export function focusOnListed(id) {
 }
 
 function listItem(event) {
-  return h("li", {}, h("a", {},
+  return h("li", {}, h("a", { href: addressWith({ event: event.id }) },
     categoryBadge(event.category),
     h("span.title", { dir: "auto" }, event.title),
     h("span.meta", {}, h("bdi", {}, event.place), h("time", { title: "First reported" }, dayAndTime(event.detected_at))),

@@ -9,7 +9,7 @@ const MAX_ZOOM = 19;
 const MAX_FIT_ZOOM = 15;
 const CITY_ZOOM = 12;
 const ON_TOP = 10000;
-const PADDING_PX = [44, 44];
+const PADDING_PX = { paddingTopLeft: [44, 68], paddingBottomRight: [44, 44] };
 
 export const map = L.map("map", {
   attributionControl: false, center: [25, 0], zoom: 2, minZoom: 1, maxZoom: MAX_ZOOM, zoomSnap: 0.25,
@@ -35,7 +35,7 @@ export function visibleBox(margin = 0) {
 export const toBounds = ([west, south, east, north]) => L.latLngBounds([south, west], [north, east]);
 
 export function fit(bbox, maxZoom = MAX_FIT_ZOOM) {
-  map.fitBounds(toBounds(bbox), { padding: PADDING_PX, maxZoom, animate: false });
+  map.fitBounds(toBounds(bbox), { ...PADDING_PX, maxZoom, animate: false });
 }
 
 export const refreshMarkers = inTurn(async () => {
