@@ -19,6 +19,8 @@ MAX_URL_BYTES = 2048
 MAX_PLACE_CHARS = 200
 MAX_IMAGES = 10
 
+TOO_DEEP = ("too_deep", "the JSON is nested too deeply to read")
+
 _QUOTED_VALUE_CHARS = 60
 _QUOTED_LINE_BYTES = 200
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -76,27 +78,26 @@ def parse_line(line: bytes, origin: str, max_text_chars: int) -> Post | Rejectio
     return result
 
 
-def parse_post(
-    fields: object, origin: str, max_text_chars: int, placed: tuple[int, float, float] | None = None
-) -> Post | Rejection:
-    """The post in a mapping of JSON values, or why there is none. A bad optional field is left out.
-
-    `placed` is a time from `times` and a position from `check_position`, where a reader has them already.
-    """
+def parse_post(fields: object, origin: str, max_text_chars: int) -> Post | Rejection:
+    """The post in a mapping of JSON values, or why there is none. A bad optional field is left out."""
     if not isinstance(fields, (dict, Mapping)):  # the first is the quick check
         return Rejection(None, origin, "not_an_object", f"a post must be an object, not {quote(fields)}")
     get = fields.get
     post_id = None
     try:
-        post_id = _name(get("id"), "id")
-        time_ms, lat, lon = placed or (_time_ms(get("time")), *check_position(get("lat"), get("lon")))
-        user, text = _name(get("user"), "user"), _text(get("text"), max_text_chars)
-        post = Post(post_id, time_ms, lat, lon, user, text, origin)
+        post_id = check_name(get("id"), "id")
+        time_ms = _time_ms(get("time"))
+        lat, lon = check_position(get("lat"), get("lon"))
+        user, text = check_name(get("user"), "user"), check_text(get("text"), max_text_chars)
     except InvalidPostError as error:
         return Rejection(post_id, origin, *error.args)
-    if post.lat == 0 and post.lon == 0:
-        return Rejection(post_id, origin, "impossible_position", "0,0 is what feeds write for no position")
+    post = Post(post_id, time_ms, lat, lon, user, text, origin)
+    add_optional(post, fields)
+    return post
 
+
+def add_optional(post: Post, fields: Mapping[str, Any]) -> None:
+    get = fields.get
     if (images := get("images")) is not None:
         listed = images if isinstance(images, (list, tuple)) else [images]
         post.images = tuple(url for image in listed if (url := _url(image)))[:MAX_IMAGES]
@@ -110,12 +111,13 @@ def parse_post(
         post.accuracy_m = accuracy_m
     if (repost := get("repost")) is not None:
         post.repost = isinstance(repost, (int, float)) and repost == 1
-    return post
 
 
 def check_position(lat: object, lon: object) -> tuple[float, float]:
     if type(lat) is not float or type(lon) is not float or not (-90 <= lat <= 90 and -180 <= lon <= 180):
         lat, lon = _degrees(lat, "lat", 90.0), _degrees(lon, "lon", 180.0)
+    if not (lat or lon):
+        raise InvalidPostError("impossible_position", "0,0 is what feeds write for no position")
     return lat, lon
 
 
@@ -150,13 +152,13 @@ def decode_json(line: bytes, max_bytes: int = MAX_LINE_BYTES) -> object:
     except UnicodeDecodeError:
         raise InvalidPostError("invalid_utf8", "the line is not UTF-8 text") from None
     except RecursionError:
-        raise InvalidPostError("too_deep", "the JSON is nested too deeply to read") from None
+        raise InvalidPostError(*TOO_DEEP) from None
     except ValueError as error:
         cause = f"{error.msg}: column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
         raise InvalidPostError("broken_json", f"not valid JSON ({cause})") from None
 
 
-def _name(value: object, field: str) -> str:
+def check_name(value: object, field: str) -> str:
     if type(value) is str and 0 < len(value) <= MAX_NAME_CHARS and value.isascii():  # the usual, quickly
         return value
     if isinstance(value, int) and not isinstance(value, bool):
@@ -197,7 +199,7 @@ def _degrees(value: object, field: str, limit: float) -> float:
     )
 
 
-def _text(value: object, max_chars: int) -> str:
+def check_text(value: object, max_chars: int) -> str:
     if value is None:
         raise InvalidPostError("missing_text", "the post has no text")
     if not isinstance(value, str):

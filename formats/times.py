@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 FIRST_YEAR = 1970
 LAST_YEAR = 2199
@@ -14,6 +15,8 @@ _END_MS = (datetime(LAST_YEAR + 1, 1, 1, tzinfo=UTC) - EPOCH) // _MILLISECOND
 # `fromisoformat` takes any character between date and time, so it would read the date with an
 # offset "2015-03-27+01:00" as one o'clock.
 _DATE_AND_TIME = re.compile(r"\d{4}-?\d\d-?\d\d[T ]\d\d")
+_WHOLE_SECOND_LENGTHS = (len("2015-03-27T09:38:52Z"), len("2015-03-27T09:38:52+01:00"))
+_WITHIN_HOUR_MS = {f":{second // 60:02}:{second % 60:02}": second * 1000 for second in range(3600)}
 
 
 def parse_time_ms(text: str) -> int:
@@ -22,6 +25,25 @@ def parse_time_ms(text: str) -> int:
     >>> parse_time_ms("1970-01-01T01:00:01.5+01:00")
     1500
     """
+    # Posts share their hour with many others, and looking it up takes a quarter of the time of parsing.
+    if len(text) in _WHOLE_SECOND_LENGTHS and (within_ms := _WITHIN_HOUR_MS.get(text[13:19])) is not None:
+        hour_ms = _hour_ms(text[:13], text[19:])
+        if hour_ms is not None:
+            return hour_ms + within_ms
+    return _parse(text)
+
+
+@lru_cache(maxsize=1 << 15)
+def _hour_ms(hour: str, zone: str) -> int | None:
+    """The start of an hour in which every time is valid."""
+    try:
+        start_ms, end_ms = _parse(f"{hour}:00:00{zone}"), _parse(f"{hour}:59:59{zone}")
+    except ValueError:
+        return None
+    return start_ms if end_ms - start_ms == _WITHIN_HOUR_MS[":59:59"] else None
+
+
+def _parse(text: str) -> int:
     text = text.strip().upper()
     if not _DATE_AND_TIME.match(text):
         raise ValueError("not an ISO-8601 time such as 2015-03-27T09:38:52+01:00")

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from operator import itemgetter
 from typing import Any
 
+from ..posts import as_number
 from .records import Fields, UnsettledError
 from .settings import Field
 
@@ -19,11 +19,13 @@ USUAL_NAMES: dict[Field, str] = {
     "geo.lat geo.latitude y",
     "lon": "lon lng long longitude location.lon location.lng location.longitude coordinates.lon "
     "coordinates.lng coordinates.longitude geo.lon geo.lng geo.longitude x",
-    "position": "geometry geo.coordinates.coordinates coordinates lat_lon lat_lng lat_long wkt position",
-    "box": "geo.geo.bbox place.bounding_box bounding_box bbox",
+    "position": "geometry geo.coordinates.coordinates coordinates.coordinates coordinates "
+    "lat_lon lat_lng lat_long wkt position",
+    "box": "geo.geo.bbox place.bounding_box.coordinates place.bounding_box bounding_box bbox",
     "place_type": "place_type geo.place_type place.place_type",
     # Names come before numbers, since mentions use them and a spreadsheet cannot round them.
-    "user": "user screen_name username user.screen_name user.username author.username owner.username "
+    # `username` is also how `user.name` folds, and that is often a name that many share.
+    "user": "user screen_name user.screen_name user.username author.username owner.username username "
     "handle author owner user_id_str user_id author_id owner_id uid owner_name author_name account",
     "text": "full_text text raw_content content caption message body tweet tweet_text post_text "
     "title description",
@@ -37,6 +39,7 @@ USUAL_NAMES: dict[Field, str] = {
 """For each field, the best name first. Case, spaces and punctuation do not count."""
 
 FLATTENED_LEVELS = 3
+FLICKR_CITY_LEVEL = 11
 
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 
@@ -45,7 +48,9 @@ def folded(name: object) -> str:
     return _NOT_A_LETTER.sub("", str(name).casefold())
 
 
-_USUAL = {field: [folded(name) for name in names.split()] for field, names in USUAL_NAMES.items()}
+_USUAL: dict[Field, list[str]] = {
+    field: [folded(name) for name in names.split()] for field, names in USUAL_NAMES.items()
+}
 
 
 def dig(value: Any, *path: str) -> Any:
@@ -68,6 +73,7 @@ class Columns:
     def __init__(self, names: Sequence[object], mapping: Mapping[Field, str]) -> None:
         self.names = ["" if name is None else str(name).strip() for name in names]
         keys = [folded(name) for name in self.names]
+        self._flickr_accuracy = keys.index("accuracy") if {"accuracy", "datetaken"} <= {*keys} else None
         self.places: dict[Field, int] = {}
         for field, name in mapping.items():
             if name in self.names:
@@ -77,6 +83,8 @@ class Columns:
         free = {key: index for index, key in reversed(list(enumerate(keys)))}
         # `_id` and `id` fold alike, and the plainer is meant.
         free |= {key: index for index, key in enumerate(keys) if self.names[index].casefold() == key}
+        if "urls" in self.names:  # a tweet's links, and not Flickr's `url_s`
+            del free["urls"]
         for index in self.places.values():
             free.pop(keys[index], None)
         rivals = {"lat", "lon"} if "position" in mapping else set()
@@ -93,7 +101,7 @@ class Columns:
         needed: list[Field] = ["time", "lat", "lon", "user", "text"]
         if self.places.keys() & {"position", "box"} or "position" in self._mapping:
             needed = ["time", "user", "text"]
-        wanted = [*needed, *(field for field in self._mapping if field not in needed)]
+        wanted: list[Field] = [*needed, *(field for field in self._mapping if field not in needed)]
         return [field for field in wanted if field not in self.places]
 
     def refuse_doubles(self) -> None:
@@ -106,13 +114,30 @@ class Columns:
 
     def picker(self) -> Callable[[Sequence[Any]], Fields]:
         """A function from a row to its fields."""
-        names, indexes = list(self.places), list(self.places.values())
-        if len(indexes) < 2:  # itemgetter would give no tuple
-            return lambda row: {name: row[index] for name, index in zip(names, indexes, strict=True)}
-        pick = itemgetter(*indexes)
-        if self._in_utc:
-            return lambda row: dict(zip(names, pick(row), strict=False), in_utc=True)
-        return lambda row: dict(zip(names, pick(row)))  # noqa: B905 (the keyword costs a third more)
+        places = list(self.places.items())
+        constants = {"in_utc": True} if self._in_utc else {}
+
+        def pick(row: Sequence[Any]) -> Fields:
+            fields: Fields = constants.copy()
+            for field, index in places:
+                fields[field] = row[index]
+            return fields
+
+        if (column := self._flickr_accuracy) is not None:
+            return lambda row: _by_flickr_accuracy(pick(row), as_number(row[column]))
+        return pick
+
+
+def _by_flickr_accuracy(fields: Fields, level: float) -> Fields:
+    """Flickr's accuracy is how far the map was zoomed in, and 0 for a photo that is not on it."""
+    if level == 0 == as_number(fields.get("lat")):
+        return fields | {"lat": None}
+    if 0 < level <= FLICKR_CITY_LEVEL:
+        return fields | {
+            "lat": None,
+            "vague": f"Flickr's accuracy is {level:g}, which is a whole city or more",
+        }
+    return fields
 
 
 def object_picker(mapping: Mapping[Field, str]) -> Callable[[dict[str, Any]], Fields]:

@@ -34,7 +34,9 @@ class DateReader:
     def read(self, text: str) -> date:
         """Raises ValueError for what is no date."""
         readings = _readings(text)
-        possible = {order: day for order, day in readings.items() if order in self._orders}
+        possible: dict[DateOrder, date] = {
+            order: day for order, day in readings.items() if order in self._orders
+        }
         if not possible:
             if readings and not self._is_given:
                 raise UnsettledError(

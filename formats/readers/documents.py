@@ -14,7 +14,7 @@ from msgspec import Raw
 from ...models.errors import InputError
 from ...models.post import Post
 from ..lines import MAX_LINE_BYTES, numbered_lines
-from ..posts import InvalidPostError, decode_json, parse_line
+from ..posts import TOO_DEEP, InvalidPostError, decode_json, parse_line
 from .layouts import LIST_PATHS, Layouts
 from .records import MAX_RECORD_BYTES, Record, Source
 from .settings import InputSettings
@@ -44,15 +44,14 @@ def _line_records(text: Text, settings: InputSettings) -> Iterator[Record]:
     layouts = Layouts(settings)
     for number, line in numbered_lines(text.whole(), MAX_RECORD_BYTES):
         try:
-            value = decode_json(line, MAX_RECORD_BYTES)
+            records = list(layouts.records(number, decode_json(line, MAX_RECORD_BYTES)))
         except InvalidPostError as error:
-            if error.args[0] == "invalid_utf8":
-                error = InvalidPostError(
-                    "invalid_utf8", f"{error.args[1]}: name its encoding with --encoding"
-                )
-            yield number, error
-        else:
-            yield from layouts.records(number, value)
+            reason, detail = error.args
+            cure = ": name its encoding with --encoding" if reason == "invalid_utf8" else ""
+            records = [(number, InvalidPostError(reason, detail + cure))]
+        except RecursionError:
+            records = [(number, InvalidPostError(*TOO_DEEP))]
+        yield from records
 
 
 def _document_records(text: Text, settings: InputSettings) -> Iterator[Record]:
@@ -67,7 +66,7 @@ def _document_records(text: Text, settings: InputSettings) -> Iterator[Record]:
         records = chain.from_iterable(layouts.records(0, value) for value in values)
         yield from enumerate((fields for _, fields in records), start=1)
     except RecursionError:
-        raise InputError(f"{text.name}: the JSON is nested too deeply to read") from None
+        raise InputError(f"{text.name}: {TOO_DEEP[1]}") from None
 
 
 def _values(name: str, data: bytes) -> Iterator[object]:

@@ -65,15 +65,9 @@ class Layouts:
             if path[0] in value and isinstance(found := dig(value, *path), list):
                 if path == ["data"] and any(dig(each, "author_id") for each in found):
                     return _with_includes(found, value)
-                if "time" not in self._pick(value) or any(
-                    "time" in self._as_post(each) for each in found[:1]
-                ):
-                    return found if "lat" not in self._pick(value) else None
+                picked = self._pick(value)
+                return None if picked.get("time") and picked.get("user") else found
         return None
-
-    def _as_post(self, value: object) -> Fields:
-        fields = self._fields(value)
-        return fields if isinstance(fields, dict) else {}
 
     def _fields(self, value: Any) -> Fields | InvalidPostError:
         if isinstance(value, InvalidPostError):
@@ -82,14 +76,14 @@ class Layouts:
             return InvalidPostError("not_an_object", f"a post must be an object, not {quote(value)}")
         if value and (value.keys() <= _NOTICES or value.keys() <= _EMPTY_PAGE):
             return InvalidPostError("not_a_post", f"a notice from the platform ({next(iter(value))})")
-        if value.get("type") == "Feature":
+        if value.get("type") == "Feature" or ("geometry" in value and "properties" in value):
             return self._feature(value)
         if "id_str" in value and dig(value, "user", "screen_name"):
             fields = _twitter_v1(value)
-        elif "author_id" in value and "created_at" in value and "lat" not in self._pick(value):
-            fields = self._pick(value) | {k: v for k, v in _twitter_v2(value).items() if v is not None}
         elif "renderedContent" in value:
             fields = _snscrape(value, self._settings.trust_coordinates)
+        elif "author_id" in value and "created_at" in value:
+            fields = self._pick(value) | _twitter_v2(value)
         else:
             return self._pick(value)
         if mapped := self._settings.fields:
@@ -155,18 +149,19 @@ def _with_includes(tweets: list[Any], page: dict[str, Any]) -> list[Any]:
 
 
 def _twitter_v2(tweet: dict[str, Any]) -> Fields:
+    """What the usual names do not find."""
     name = dig(tweet, "author", "username")
     kinds = dig(tweet, "referenced_tweets", "*", "type")
-    return {
-        "position": dig(tweet, "geo", "coordinates"),
-        "box": dig(tweet, "geo", "geo", "bbox"),
-        "user": name or tweet["author_id"],
+    fields = {
         "text": _unescaped(dig(tweet, "note_tweet", "text") or tweet.get("text")),
         "images": dig(tweet, "attachments", "media", "*", "url"),
-        "url": f"https://twitter.com/{name}/status/{tweet['id']}" if name and "id" in tweet else None,
+        "url": name and "id" in tweet and f"https://twitter.com/{name}/status/{tweet['id']}",
         "repost": isinstance(kinds, list) and "retweeted" in kinds,
-        "axes_known": "geo" in tweet,
     }
+    position = dig(tweet, "geo", "coordinates")
+    if position or "conversation_id" in tweet:
+        fields["axes_known"] = True
+    return {field: value for field, value in (fields | {"position": position}).items() if value}
 
 
 def _snscrape(tweet: dict[str, Any], trust_coordinates: bool) -> Fields:

@@ -20,8 +20,9 @@ SERIAL_DAYS = (25_569, 109_574)
 _SERIAL_ZERO = datetime(1899, 12, 30)
 _NUMBER = re.compile(r"\d{1,19}(?:[.,]\d{1,20})?(?:E\+?\d\d?)?")
 _PACKED = re.compile(r"(?:19|20|21)(?:\d{10}|\d{12})")
+_PLAIN_ISO = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d|\d{8}T\d{4,6}\S*")
 _CLOCK = re.compile(
-    r"(?<![\d+])(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?(?![\d:])"
+    r"(?<![\d+-])(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?(?![\d:])"
     r"\s*(?:(?P<half>[AP])\.?M\b\.?)?\s*"
     r"(?:(?:UTC|GMT)?(?P<sign>[-+−])(?P<hours>\d\d?):?(?P<minutes>[0-5]\d)?(?!\d)(?:\s*(?:Z|UTC)\b)?"
     r"|(?P<name>[A-Z]{1,5}\b(?!/)))?"
@@ -47,9 +48,14 @@ class TimeReader:
                 return time_ms
             except ValueError:
                 pass
+        elif (count := _whole_number(value)) >= EPOCH_SECONDS[0]:
+            time_ms = count * 1000 if count < EPOCH_SECONDS[1] else count
+            if (
+                10**12 <= time_ms < EPOCH_SECONDS[1] * 1000
+            ):  # from 2001, where no packed date has as many digits
+                return time_ms
         if is_blank(value):
-            hint = "" if "time" in fields else ": if it has, name it with --field time=PATH"
-            raise InvalidPostError("missing_time", f"the post has no time{hint}")
+            raise InvalidPostError("missing_time", "the post has no time")
         try:
             moment, zone_name = self.as_written(fields)
             if moment.tzinfo is not None:
@@ -72,11 +78,11 @@ class TimeReader:
             raise ValueError("too long for a time")
         if _NUMBER.fullmatch(text):
             return _from_number(text), None
+        if _PLAIN_ISO.fullmatch(text):
+            return datetime.fromisoformat(text), None
         if not (clock := _CLOCK.search(text)):
-            if re.fullmatch(r"\d{8}T\d{4,6}\S*", text):
-                return datetime.fromisoformat(text), None
             raise ValueError("not a date with a time of day, in any known form")
-        rest = f"{text[: clock.start()]} {text[clock.end() :]}".strip().removesuffix("T")
+        rest = f"{text[: clock.start()]} {text[clock.end() :]}".strip()
         day = fields.get("date")
         if not rest and isinstance(day, date):
             day = date(day.year, day.month, day.day)
@@ -102,7 +108,8 @@ class TimeReader:
         raise InvalidPostError("no_time_zone", why) if self._has_zones else UnsettledError(why)
 
     def _in_zone(self, moment: datetime, zone_name: str | None, zone: tzinfo) -> datetime:
-        first, second = moment.replace(tzinfo=zone, fold=0), moment.replace(tzinfo=zone, fold=1)
+        first = datetime.combine(moment.date(), moment.time(), zone)
+        second = first.replace(fold=1)
         change = (second.utcoffset() or timedelta()) - (first.utcoffset() or timedelta())
         if change > timedelta():
             raise ValueError(f"the clocks skipped this time in {zone}: check --timezone")
@@ -117,6 +124,12 @@ class TimeReader:
                 f"{moment} came twice in {zone}, as clocks went back: add --repeated-hour first or second",
             )
         return second if self._settings.repeated_hour == "second" else first
+
+
+def _whole_number(value: object) -> int:
+    if type(value) is str and len(value) < _MAX_CHARS and value.isdecimal():
+        return int(value)
+    return value if type(value) is int else 0
 
 
 def _from_number(text: str) -> datetime:

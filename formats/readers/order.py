@@ -10,7 +10,7 @@ from ...models.errors import JobError
 
 Timed = tuple[int, bytes]
 
-RUN_BYTES = 64 << 20
+RUN_BYTES = 128 << 20
 """Input up to this size is sorted in memory, which spares the start of DuckDB."""
 SORT_MEMORY_MB = 600
 SORT_THREADS = 2

@@ -3,6 +3,7 @@
 import math
 import re
 import struct
+import unicodedata
 from typing import Any
 
 import msgspec
@@ -15,6 +16,7 @@ WIDE_PLACE_TYPES = ("city", "admin", "country")
 METRES_A_DEGREE = 111_195
 
 _NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "none", "nil", "-", "\\n", "[]"}
+LONGEST_BLANK = max(map(len, _NO_VALUE))
 _DEGREES = r"\s*([-+−]?\d+(?:\.\d+)?)\s*"
 _LAT_LON = re.compile(rf"\(?{_DEGREES}[,; ]{_DEGREES}\)?")
 _WKT_POINT = re.compile(rf"point\s*\({_DEGREES} {_DEGREES}\)", re.IGNORECASE)
@@ -32,7 +34,9 @@ def is_blank(value: object) -> bool:
 
 def decimal(value: object) -> float:
     """NaN for what is no number. Degrees never have a thousands mark, so a comma is the decimal one."""
-    return as_number(value.replace(",", ".").replace("−", "-") if isinstance(value, str) else value)
+    if isinstance(value, str):
+        value = unicodedata.normalize("NFKC", value).replace(",", ".").replace("−", "-")
+    return as_number(value)
 
 
 def locate(fields: Fields, max_radius_m: float) -> tuple[Any, Any, float | None]:
@@ -81,7 +85,7 @@ def _read_points(value: Any) -> list[tuple[float, float]]:
         if pair := _WKT_POINT.fullmatch(value.strip()):
             return [(decimal(pair[2]), decimal(pair[1]))]
         value = msgspec.json.decode(value.replace("'", '"'))  # pandas writes a dict as Python prints it
-    level = [value.get("coordinates") if isinstance(value, dict) else value]
+    level: list[Any] = [value.get("coordinates") if isinstance(value, dict) else value]
     for _ in range(_GEOMETRY_LEVELS):
         if not all(isinstance(each, list) for each in level):
             break

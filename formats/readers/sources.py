@@ -3,7 +3,6 @@
 import os
 import zipfile
 from collections.abc import Iterator, Sequence
-from functools import partial
 from pathlib import Path, PurePath
 
 from ...models.errors import InputError
@@ -12,7 +11,6 @@ from .records import Source
 from .settings import InputSettings
 from .sheets import parquet_source, workbook_sources
 from .streams import (
-    CHUNK_BYTES,
     Chunks,
     as_file,
     as_utf8,
@@ -22,8 +20,9 @@ from .streams import (
     peek,
     seekable,
     unpacked,
+    within_limits,
 )
-from .tables import table_source
+from .tables import NoHeaderError, table_source
 from .text import Text
 
 ENDINGS = {".csv", ".tsv", ".xlsx", ".parquet", ".json", ".jsonl", ".ndjson", ".geojson", ".geojsonl", ".zip"}
@@ -96,7 +95,7 @@ class Sources:
         else:
             text = Text(name, as_file(as_utf8(name, chunks, settings.encoding)), live)
             if text.first_line():
-                yield json_source(text, settings) if text.is_json() else table_source(text, settings)
+                yield _text_source(text, settings)
 
     def _archive(self, name: str, chunks: Chunks, in_archive: bool) -> Iterator[Source]:
         with seekable(chunks) as file, damage_explained(name, "zip"), zipfile.ZipFile(file) as archive:
@@ -114,13 +113,27 @@ class Sources:
                 if members[member].compress_type in (zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA):
                     # zipfile unpacks these with no bound on memory.
                     raise InputError(f"{inner} is packed with bzip2 or LZMA: unpack the archive first")
-                yield from self._sources(inner, _member_chunks(inner, archive, member), False, True)
+                yield from self._sources(
+                    inner, _member_chunks(inner, archive, members[member], self._settings), False, True
+                )
 
 
-def _member_chunks(name: str, archive: zipfile.ZipFile, member: str) -> Chunks:
+def _text_source(text: Text, settings: InputSettings) -> Source:
+    if not text.starts_as_json():
+        try:
+            return table_source(text, settings)
+        except NoHeaderError:
+            if not text.holds_json():
+                raise
+    return json_source(text, settings)
+
+
+def _member_chunks(
+    name: str, archive: zipfile.ZipFile, member: zipfile.ZipInfo, settings: InputSettings
+) -> Chunks:
     try:
         with damage_explained(name, "zip"), archive.open(member) as file:
-            yield from iter(partial(file.read, CHUNK_BYTES), b"")
+            yield from within_limits(name, file, lambda: member.compress_size, settings)
     except RuntimeError:
         raise InputError(f"{name} has a password or an unusual compression: unpack the archive") from None
 

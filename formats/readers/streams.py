@@ -27,7 +27,8 @@ _Opener = Callable[[io.BufferedReader], Any]
 
 CHUNK_BYTES = 1 << 18
 FREE_UNPACKED_BYTES = 64 << 20
-"""Up to this size, data may unpack by any factor."""
+FREE_UNPACKED_LINES = 200_000
+"""Within both of these, data may unpack by any factor. Lines count because each takes time, however short."""
 MAGIC_BYTES = 8
 
 
@@ -83,14 +84,24 @@ def damage_explained(name: str, kind: str) -> Iterator[None]:
         yield
     except EOFError:
         raise InputError(f"{name}: the {kind} data ends early, so the file is truncated") from None
-    except (OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+    except (
+        OSError,
+        ValueError,
+        NotImplementedError,
+        zlib.error,
+        lzma.LZMAError,
+        zipfile.BadZipFile,
+    ) as error:
         raise InputError(f"{name}: the {kind} data is damaged or truncated ({error})") from None
 
 
-def check_unpacked_size(name: str, packed: int, unpacked: int, settings: InputSettings) -> None:
+def check_unpacked_size(
+    name: str, packed: int, unpacked: int, settings: InputSettings, lines: int = 0
+) -> None:
     if unpacked > settings.max_unpacked_gb * 1e9:
         raise InputError(f"{name} unpacks to over {settings.max_unpacked_gb:g} GB (input.max_unpacked_gb)")
-    if unpacked > max(FREE_UNPACKED_BYTES, settings.max_expansion * packed):
+    is_large = unpacked > FREE_UNPACKED_BYTES or lines > FREE_UNPACKED_LINES
+    if is_large and unpacked > settings.max_expansion * packed:
         raise InputError(
             f"{name} unpacks to over {settings.max_expansion} times its size (input.max_expansion)"
         )
@@ -120,12 +131,19 @@ def unpacked(name: str, chunks: Chunks, settings: InputSettings) -> Chunks:
 
 
 def _unpack(name: str, chunks: Chunks, kind: str, open_packed: _Opener, settings: InputSettings) -> Chunks:
-    packed, size = _ChunkFile(chunks), 0
+    packed = _ChunkFile(chunks)
     with damage_explained(name, kind), open_packed(io.BufferedReader(packed)) as file:
-        while chunk := file.read1(CHUNK_BYTES):
-            size += len(chunk)
-            check_unpacked_size(name, packed.given_bytes, size, settings)
-            yield chunk
+        yield from within_limits(name, file, lambda: packed.given_bytes, settings)
+
+
+def within_limits(name: str, file: Any, packed_bytes: Callable[[], int], settings: InputSettings) -> Chunks:
+    """The chunks of a file that unpacks as it is read."""
+    size = lines = 0
+    while chunk := file.read1(CHUNK_BYTES):
+        size += len(chunk)
+        lines += chunk.count(b"\n") if lines <= FREE_UNPACKED_LINES else 0
+        check_unpacked_size(name, packed_bytes(), size, settings, lines)
+        yield chunk
 
 
 def as_utf8(name: str, chunks: Chunks, encoding: str | None) -> Chunks:

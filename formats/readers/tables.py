@@ -1,10 +1,10 @@
 """CSV and TSV, and the search for a table's header."""
 
 import csv
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
-from io import BufferedReader
+from io import BufferedReader, StringIO
+from itertools import chain
+from typing import NoReturn
 
 from ...models.errors import InputError
 from ..lines import MAX_LINE_BYTES, skip_rest_of_line
@@ -12,6 +12,7 @@ from ..posts import InvalidPostError
 from .columns import Columns
 from .records import Record, Source, UnsettledError
 from .settings import InputSettings
+from .streams import CHUNK_BYTES
 from .text import HEAD_LINES, Text
 
 SEPARATORS = ",;\t|"
@@ -19,6 +20,7 @@ HEADER_FIELDS = 3
 """A row that names this many fields is meant as a header, whatever it lacks."""
 
 _QUOTED_NAMES = 20
+_NEVER_IN_UTF8 = "\ud800"
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
 
@@ -76,80 +78,82 @@ def _split(line: str, separator: str) -> list[str]:
 
 
 class _Lines:
-    """Decoded lines. Those of the row being read are held, so that a stray quote loses one line only."""
+    """Decoded lines, from the row being read onwards. A stray quote then loses one line, and not the rest."""
 
-    def __init__(self, name: str, file: BufferedReader, first_number: int) -> None:
+    def __init__(self, name: str, file: BufferedReader, header_number: int) -> None:
         self._name = name
         self._file = file
-        self._again: deque[str] = deque()
-        self.held: list[str] = []
-        self.number = first_number
-        """Of the first line that is held."""
-        for _ in range(first_number - 1):
+        self._window: list[str] = []
+        self._window_number = self.row_number = header_number
+        for _ in range(header_number - 1):
             skip_rest_of_line(file)
 
-    def __iter__(self) -> Iterator[str]:
-        held, again = self.held, self._again
-        row_bytes = 0
-        while again:
-            held.append(again.popleft())
-            yield held[-1]
-        for raw in iter(partial(self._file.readline, MAX_LINE_BYTES + 1), b""):
-            row_bytes = row_bytes + len(raw) if held else len(raw)
-            if len(raw) > MAX_LINE_BYTES:
-                raise InputError(f"{self._here()}: it is longer than the limit of {MAX_LINE_BYTES:,} bytes")
-            try:
-                held.append(line := raw.decode())
-            except UnicodeDecodeError:
-                raise InputError(
-                    f"{self._here()}: this is not UTF-8 text. Save the file as UTF-8, or name its encoding, "
-                    "as in --encoding cp1252"
-                ) from None
-            if row_bytes > MAX_LINE_BYTES:
-                raise csv.Error("a quote is never closed")
-            yield line
+    def of_row(self, count: int | None = None) -> list[str]:
+        start = self.row_number - self._window_number
+        return self._window[start : count and start + count]
 
-    def keep_first(self) -> None:
-        """The other lines will be read again, by a new iterator."""
-        self._again.extendleft(reversed(self.held[1:]))
-        del self.held[1:]
+    def onwards(self) -> Iterator[str]:
+        return chain(self.of_row(), chain.from_iterable(iter(self._more, [])))
 
-    def _here(self) -> str:
-        return f"{self._name}, line {self.number + len(self.held)}"
+    def _more(self) -> list[str]:
+        self._window, self._window_number = self.of_row(), self.row_number
+        if sum(map(len, self._window)) > MAX_LINE_BYTES:
+            raise csv.Error("a quote is never closed")
+        block = self._file.read1(CHUNK_BYTES)
+        if block and not block.endswith(b"\n"):
+            block += self._file.readline(MAX_LINE_BYTES + 1)
+            if len(block) - (start := block.rfind(b"\n", 0, -1) + 1) > MAX_LINE_BYTES:
+                self._refuse(block[:start], f"it is longer than the limit of {MAX_LINE_BYTES:,} bytes")
+        try:
+            lines = StringIO(block.decode(), newline="\n").readlines()
+        except UnicodeDecodeError as error:
+            cure = "Save the file as UTF-8, or name its encoding, as in --encoding cp1252"
+            self._refuse(block[: error.start], f"this is not UTF-8 text. {cure}")
+        self._window += lines
+        return lines
+
+    def _refuse(self, before: bytes, why: str) -> NoReturn:
+        number = self._window_number + len(self._window) + before.count(b"\n")
+        raise InputError(f"{self._name}, line {number}: {why}") from None
 
 
 def _rows(lines: _Lines, separator: str, settings: InputSettings) -> Iterator[Record]:
-    held = lines.held
-    header = _split(next(iter(lines)), separator)
+    header = _split(next(lines.onwards()), separator)
+    lines.row_number += 1
     columns = Columns(header, settings.fields)
-    pick, width = columns.picker(), len(header)
+    pick, width, second_name = columns.picker(), len(header), header[1]
     named_width = max(index for index, name in enumerate(columns.names) if name) + 1
-    new_reader = partial(csv.reader, lines, delimiter=separator, skipinitialspace=True, strict=True)
-    reader = new_reader()
+
+    def is_unquoted_tsv(line_count: int) -> bool:
+        """Many tools write TSV with no quoting, and then a quote is just part of a text."""
+        starts = lines.of_row(min(line_count, 2))
+        return separator == "\t" and all(line.count("\t") == width - 1 for line in starts)
+
     while True:
-        lines.number += len(held)
-        held.clear()
-        problem = None
+        reader = csv.reader(lines.onwards(), delimiter=separator, skipinitialspace=True, strict=True)
+        number = first_number = lines.row_number
         try:
-            row = next(reader)
-        except StopIteration:
+            for row in reader:
+                following = first_number + reader.line_num
+                if len(row) != width or following > number + 1:
+                    if not "".join(row).strip():
+                        row = []
+                    elif len(row) < named_width or "".join(row[width:]).strip():
+                        raise csv.Error(f"the header has {named_width} cells, and this row {len(row)}")
+                    elif following > number + 1 and is_unquoted_tsv(2):
+                        raise csv.Error
+                # Files that were joined with `cat` repeat their header, perhaps after a byte order mark.
+                if any(row) and (row[1] != second_name or row[1:] != header[1:]):
+                    yield number, pick(row)
+                lines.row_number = number = following
             return
         except csv.Error as error:
-            row, problem = [], f"a quote or a line break is out of place ({error})"
-        if len(row) != width or len(held) > 1:
-            if not problem and not "".join(row).strip():
-                continue
-            if not problem and (len(row) < named_width or "".join(row[width:]).strip()):
-                problem = f"the row has {len(row)} cells, and the header {named_width}"
-            # Many tools write TSV with no quoting, and then a quote is just part of a text.
-            unquoted = separator == "\t" and all(line.count("\t") == width - 1 for line in held[:2])
-            if problem or unquoted:
-                lines.keep_first()
-                reader = new_reader()
-                if not unquoted:
-                    yield lines.number, InvalidPostError("broken_row", problem)
-                    continue
-                row = held[0].rstrip("\r\n").split("\t")
-        # Files that were joined with `cat` repeat their header, perhaps after a byte order mark.
-        if any(row) and (row[1] != header[1] or row[1:] != header[1:]):
-            yield lines.number, pick(row)
+            line = lines.of_row(1)[0].rstrip("\r\n")
+            if is_unquoted_tsv(1):
+                yield number, pick(line.split("\t"))
+            elif "\r" in line and len(row := _split(line.replace("\r", _NEVER_IN_UTF8), separator)) == width:
+                # pandas leaves a text with a bare CR unquoted.
+                yield number, pick([cell.replace(_NEVER_IN_UTF8, "\r") for cell in row])
+            else:
+                yield number, InvalidPostError("broken_row", f"the row cannot be split into columns: {error}")
+            lines.row_number += 1

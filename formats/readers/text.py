@@ -51,21 +51,18 @@ class Text:
             )
         return first
 
-    def is_json(self) -> bool:
+    def starts_as_json(self) -> bool:
         first = self.first_line()
-        if first.startswith(b"{") or (first.startswith(b"[") and first[1:].lstrip()[:1] in b"{[]"):
-            return True
-        if self.live:
-            return False
-        return self.is_json_lines() or any(line in (b"{", b"[") for _, line in self.head())
+        return first.startswith(b"{") or (first.startswith(b"[") and first[1:].lstrip()[:1] in b"{[]")
+
+    def holds_json(self) -> bool:
+        return any(line in (b"{", b"[") or is_object(line) for _, line in self.head())
 
     def is_json_lines(self) -> bool:
         """A broken line or a title at the top must not lose the rest."""
         first = self.first_line()
         if is_object(first) and len(first) <= MAX_RECORD_BYTES:
             return True
-        if first in (b"{", b"["):
-            return False
         lines = [line for _, line in self.head()]
         objects = sum(map(is_object, lines))
         # In a document with a post on each line, only the last has no comma.

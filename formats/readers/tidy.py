@@ -1,20 +1,20 @@
-"""A record's fields, brought into the form that `parse_post` validates."""
+"""A record's fields, brought into the form that `formats.posts` validates."""
 
 import hashlib
-import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from decimal import Decimal
 from itertools import chain, islice
 
 from ...models.errors import InputError
 from ...models.post import Post, Rejection
-from ..posts import InvalidPostError, check_position, parse_post, quote
+from ..posts import TOO_DEEP, InvalidPostError, add_optional, check_name, check_position, check_text
 from .dates import AmbiguousDateError
 from .doubts import EXACT_DIGITS, Doubts, rounded
 from .gcj02 import to_wgs84
 from .moments import TimeReader
-from .positions import decimal, is_blank, locate
+from .positions import LONGEST_BLANK, decimal, is_blank, locate
 from .records import Fields, Record, Source, UnsettledError
 from .settings import InputSettings
 
@@ -26,7 +26,8 @@ _POINT_ZERO = re.compile(r"(\d+)[.,]0+")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _LISTED = re.compile(r"""[\s|]+|[,;](?=\s|https?:)|["']\s*,\s*["']""")
 _YES = {"true", "yes", "y", "t", "1", "1.0"}
-_TO_BE_DERIVED = "-"
+_SHORT_NAMES = ("Nil", "nil", "Na", "na", "Nan")
+_FIELD_OF_REASON = {"missing_time": "time", "missing_user": "user", "missing_text": "text"}
 
 
 class Tidier:
@@ -38,15 +39,14 @@ class Tidier:
         self._unseen = unseen
         self._times = TimeReader(settings)
         self._doubts = Doubts(settings)
-        self._moves_points = settings.axes == "swapped" or settings.datum != "wgs84"
 
     def posts(self, source: Source, index: int, look_ahead: bool) -> Iterator[Post | Rejection]:
-        records, number = source.records or iter(()), 0
+        records, number, prefix = source.records or iter(()), 0, f"{index}:"
         try:
             while True:
                 for number, fields in records:
                     try:
-                        yield self._post(fields, f"{index}:{number}")
+                        yield self._post(fields, f"{prefix}{number}")
                     except AmbiguousDateError:
                         if not look_ahead:
                             raise
@@ -76,79 +76,83 @@ class Tidier:
             return Rejection(None, origin, *fields.args)
         if self._unseen:
             self._unseen -= {field for field in self._unseen if fields.get(field) is not None}
-        post_id = None if self._settings.derive_ids else self._name(fields.get("id"), "id")
-        user = self._name(fields.get("user"), "user")
+        post_id = None
         try:
-            lat, lon = self._position(fields, post_id, user)
+            if not self._settings.derive_ids:
+                post_id = self._name(fields.get("id"), "id")
+            lat, lon = self._position(fields, post_id)
             time_ms = self._times.read_ms(fields, lat, lon)
+            user = self._name(fields.get("user"), "user") or check_name(None, "user")
+            text = fields.get("text")
+            text = check_text(text.strip() if type(text) is str else _text(fields), self._max_text_chars)
         except InvalidPostError as error:
-            known = post_id if isinstance(post_id, str) and post_id.isprintable() else None
-            return Rejection(known and known[:256], origin, *error.args)
-        if type(text := fields.get("text")) is str:
-            fields["text"] = text.strip()
-        elif "text" in fields and not isinstance(text, list | dict | bytes):
-            fields["text"] = "" if is_blank(text) else str(text)
+            reason, detail = error.args
+            if reason == "missing_position" and "time" not in fields:
+                # This is no post that merely lacks a location, and must not be counted as one.
+                reason, detail = "missing_time", "the post has no time"
+            if (field := _FIELD_OF_REASON.get(reason)) and field not in fields:
+                detail += f": if it has, name it with --field {field}=PATH"
+            return Rejection(post_id, origin, reason, detail)
+        except RecursionError:
+            return Rejection(post_id, origin, *TOO_DEEP)
+        post = Post(
+            post_id or _derived_id(time_ms, lat, lon, user, text), time_ms, lat, lon, user, text, origin
+        )
         if not _OPTIONAL.isdisjoint(fields):
             _tidy_optional(fields)
-        fields["id"], fields["user"] = _TO_BE_DERIVED if post_id is None else post_id, user
-        post = parse_post(fields, origin, self._max_text_chars, (time_ms, lat, lon))
-        if isinstance(post, Rejection):
-            post.id = None if post_id is None else post.id
-            if (field := post.reason.removeprefix("missing_")) in ("user", "text"):
-                post.detail += f": if it has, name it with --field {field}=PATH"
-        elif post_id is None:
-            post.id = _derived_id(post)
+            add_optional(post, fields)
         return post
 
-    def _name(self, value: object, field: str) -> object:
+    def _name(self, value: object, field: str) -> str | None:
         """An id or a user, without what a spreadsheet or pandas has added."""
         if type(value) is str:
-            if value.isdecimal() or (value.isalnum() and value.lower() not in ("nan", "null")):
-                return value
             value = value.strip()
+            if value.isdecimal() or (len(value) > LONGEST_BLANK and value[0] >= "A"):  # the usual, quickly
+                return check_name(value, field)
             if whole := _POINT_ZERO.fullmatch(value):
-                return whole[1]
-            if _EXPONENT.fullmatch(value) and not self._settings.keep_rounded:
+                value = whole[1]
+            elif _EXPONENT.fullmatch(value) and not self._settings.keep_rounded:
                 raise rounded(field, f"the {field} {value} has lost digits")
-            return None if is_blank(value) else value
-        if isinstance(value, float) and value.is_integer():
-            if abs(value) >= 10**EXACT_DIGITS and not self._settings.keep_rounded:
+        elif (isinstance(value, float) and value.is_integer()) or (
+            isinstance(value, Decimal) and value == int(value)
+        ):
+            if type(value) is float and abs(value) >= 10**EXACT_DIGITS and not self._settings.keep_rounded:
                 raise rounded(field, f"the {field} {value} is a float, which has lost digits")
-            return str(int(value))
-        return None if is_blank(value) else str(value) if type(value) is int else value
+            value = int(value)
+        # Nil and Na are people's names too.
+        return None if is_blank(value) and value not in _SHORT_NAMES else check_name(value, field)
 
-    def _position(self, fields: Fields, post_id: object, user: object) -> tuple[float, float]:
+    def _position(self, fields: Fields, post_id: str | None) -> tuple[float, float]:
         lat, lon = fields.get("lat"), fields.get("lon")
-        try:
-            usual = type(lat) is not bool and type(lon) is not bool
-            lat, lon = float(lat), float(lon)  # pyright: ignore[reportArgumentType]
-            usual = usual and not math.isnan(lat + lon)
-        except (TypeError, ValueError, OverflowError):
-            usual = False
-        if not usual:
+        if type(lat) is str and type(lon) is str:
+            try:  # noqa: SIM105 (`suppress` takes longer than all the rest)
+                lat, lon = float(lat), float(lon)
+            except ValueError:
+                pass
+        if type(lat) is not float or type(lon) is not float or lat != lat or lon != lon:
             lat, lon, radius_m = locate(fields, self._settings.max_place_radius_m)
             if radius_m is not None:
                 fields["accuracy_m"] = radius_m
-        axes_known = fields.get("axes_known")
         if self._doubts.room:
-            self._doubts.add(post_id, user, None if axes_known else lat, lon)
-        if not self._moves_points:
-            return _checked(lat, lon)
-        if self._settings.axes == "swapped" and not axes_known:
+            self._doubts.add(post_id, fields.get("user"), None if fields.get("axes_known") else lat, lon)
+        if self._settings.axes == "swapped" and not fields.get("axes_known"):
             lat, lon = lon, lat
-        position = check_position(lat, lon)
+        try:
+            position = check_position(lat, lon)
+        except InvalidPostError as error:
+            if self._settings.axes is None and 90 < abs(decimal(lat)) <= 180 and abs(decimal(lon)) <= 90:
+                hint = "if lat and lon have changed places, add --axes swapped"
+                raise InvalidPostError(error.args[0], f"{error.args[1]}: {hint}") from None
+            raise
         return to_wgs84(*position) if self._settings.datum == "gcj02" else position
 
 
-def _checked(lat: object, lon: object) -> tuple[float, float]:
-    try:
-        return check_position(lat, lon)
-    except InvalidPostError as error:
-        if 90 < abs(decimal(lat)) <= 180 and abs(decimal(lon)) <= 90:
-            raise InvalidPostError(
-                error.args[0], f"lat is {quote(lat)}: if lat and lon have changed places, add --axes swapped"
-            ) from None
-        raise
+def _text(fields: Fields) -> object:
+    """A photo with no caption has an empty one, and a spreadsheet makes a number of the text 112."""
+    text = fields.get("text")
+    if "text" not in fields or isinstance(text, list | dict | bytes):
+        return text
+    return "" if is_blank(text) else str(text)
 
 
 def _tidy_optional(fields: Fields) -> None:
@@ -166,6 +170,7 @@ def _tidy_optional(fields: Fields) -> None:
         elif field == "repost":
             value = value.lower() in _YES
         elif field == "accuracy_m":
+            value = "".join(value.split()).removesuffix("m")
             # 1,500 has a thousands mark unless the coordinates use the same mark for their decimals.
             grouped = _THOUSANDS.fullmatch(value) and value[-4] != (
                 "," if "," in str(fields.get("lat")) else "."
@@ -174,7 +179,7 @@ def _tidy_optional(fields: Fields) -> None:
         fields[field] = value
 
 
-def _derived_id(post: Post) -> str:
+def _derived_id(time_ms: int, lat: float, lon: float, user: str, text: str) -> str:
     """The same in every file and run, so that overlapping exports repeat an id as they repeat a post."""
-    content = f"{post.time_ms}\n{post.lat}\n{post.lon}\n{post.user}\n{post.text}"
+    content = f"{time_ms}\n{lat}\n{lon}\n{user}\n{text}"
     return hashlib.blake2b(content.encode(), digest_size=10).hexdigest()
