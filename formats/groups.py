@@ -15,6 +15,7 @@ from .posts import MAX_NAME_CHARS, parse_post
 GROUPS_FORMAT_VERSION = 1
 MAX_LABEL_CHARS = 64
 
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _LIKE_NO_EVENT = re.compile(r"no[nt]?[\W_]*events?", re.IGNORECASE)
 
 
@@ -122,7 +123,9 @@ def _label(fields: dict[str, Any], origin: str) -> str:
 def _name(fields: dict[str, Any], field: str, max_chars: int, origin: str) -> str:
     value = fields.get(field)
     name = str(value).strip() if type(value) in (str, int) else ""
-    if not (name and name.isprintable() and len(name) <= max_chars):
+    if not 0 < len(name) <= max_chars or _CONTROL.search(name):
         found = "is missing" if value is None else f"is {value!r:.70}"
-        raise InputError(f"{origin}: {field} {found}, and must be a name of 1 to {max_chars} characters")
+        raise InputError(
+            f"{origin}: {field} {found}, and must be one plain line of 1 to {max_chars} characters"
+        )
     return name

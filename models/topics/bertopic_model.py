@@ -6,6 +6,7 @@ from importlib import import_module
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import normalize
@@ -14,6 +15,7 @@ NEIGHBOURS = 15
 REDUCED_DIMENSIONS = 5
 MIN_TOPIC_POSTS = 10
 """These three are BERTopic's defaults."""
+SEARCH_MEMORY_MB = 64
 
 
 def fit_bertopic(
@@ -30,7 +32,8 @@ def fit_bertopic(
     distinct = list({text: number for number, text in enumerate(texts[:fitted])}.values())
     # An exact search of so few texts takes less time than compiling UMAP's approximate one.
     search = NearestNeighbors(n_neighbors=NEIGHBOURS, metric="cosine").fit(vectors[distinct])
-    distances, neighbours = search.kneighbors(vectors[distinct])
+    with config_context(working_memory=SEARCH_MEMORY_MB):
+        distances, neighbours = search.kneighbors(vectors[distinct])
     model = bertopic.BERTopic(
         language="multilingual",
         min_topic_size=MIN_TOPIC_POSTS,
