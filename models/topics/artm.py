@@ -59,7 +59,7 @@ class TopicModel(msgspec.Struct):
 class Documents(NamedTuple):
     """The tokens of some posts, in order of post."""
 
-    count: int
+    size: int
     posts: np.ndarray
     tokens: np.ndarray
 
@@ -80,9 +80,9 @@ def documents(batch: Batch) -> Documents:
 def infer(model: TopicModel, docs: Documents) -> np.ndarray:
     """Each post's shares of the topics. No sum mixes posts, so a batch changes no bit of a result."""
     known, rows = look_up(model.tokens, docs.tokens)
-    lengths = np.bincount(docs.posts[known], minlength=docs.count)
+    lengths = np.bincount(docs.posts[known], minlength=docs.size)
     starts, topics = bounds_of(lengths), model.phi.shape[1]
-    shares = np.full((docs.count, topics), 1 / topics, np.float32)
+    shares = np.full((docs.size, topics), 1 / topics, np.float32)
     for length in np.unique(lengths[lengths > 0]).tolist():
         posts = np.flatnonzero(lengths == length)
         held = rows[starts[posts] + np.arange(length)[:, None]]
@@ -144,7 +144,7 @@ def _vowpal_wabbit(docs: Documents, tokens: np.ndarray) -> list[str]:
     known, rows = look_up(tokens, docs.tokens)
     names = list(MODALITIES)
     spelt = [f" |{names[kind]} {row}" for row, kind in enumerate(_modality(tokens).tolist())]
-    lines = [f"post{number}" for number in range(docs.count)]
+    lines = [f"post{number}" for number in range(docs.size)]
     for post, row in zip(docs.posts[known].tolist(), rows.tolist(), strict=True):
         lines[post] += spelt[row]
     # BigARTM refuses an empty document, but ignores a modality that the model lacks.

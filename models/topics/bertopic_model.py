@@ -43,6 +43,7 @@ def fit_bertopic(
             min_dist=0.0,
             metric="cosine",
             init="pca",
+            compatibility_layout=True,
             precomputed_knn=(neighbours, distances),
             random_state=seed,
             n_jobs=1,
@@ -55,4 +56,4 @@ def fit_bertopic(
         model.fit([texts[number] for number in distinct], vectors[distinct])
     model.hdbscan_model = bertopic.cluster.BaseCluster()
     topics, _ = model.transform(list(texts), vectors)
-    return topics - min(model.topics_), normalize(model.topic_embeddings_)
+    return topics - min(model.topics_), np.asarray(normalize(model.topic_embeddings_))
