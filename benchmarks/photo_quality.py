@@ -28,7 +28,6 @@ from sklearn.metrics import roc_auc_score
 EVENTS = ("cufed/", "mediaeval/sandy_real")
 UNRELATED = ("coco/no_person", "everyday/", "memes/")
 PEOPLE = ("coco/person",)
-TUNING_REJECTS = 0.83
 DEFAULTS = CoherenceSettings()
 
 Group = list[str]
@@ -157,8 +156,8 @@ def report_embedding(facts: Facts, count: int, seed: int) -> None:
     events = [events[at] for at in originals([facts[file].fingerprint for file in events])]
     tuning = similarities(draw([pool[::2]], 3, 4 * count, random), facts, DEFAULTS)
     print(
-        f"\nOn half the unrelated photos, {np.quantile(tuning, TUNING_REJECTS):.3f} rejects "
-        f"{TUNING_REJECTS:.0%} of groups of three. Below: the other half, at {DEFAULTS.min_similarity}"
+        f"\n{DEFAULTS.min_similarity} rejects {np.mean(tuning < DEFAULTS.min_similarity):.3f} of groups of "
+        "three from the half of the unrelated photos that it was chosen on. Below: the other half"
     )
     sandy = under(events, EVENTS[1:])
     print("photos people   AUC  kept abstained rejected | kept: Sandy by scene, mixed | strangers rejected")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from . import witness_command
-from .options import run_settings
+from .options import add_config_flag, run_settings
 
 
 def add_commands(add: Callable[..., argparse.ArgumentParser]) -> None:
@@ -34,7 +34,7 @@ def add_commands(add: Callable[..., argparse.ArgumentParser]) -> None:
     )
     flag("--device", choices=["auto", "cpu", "cuda"], help="default: auto")
     flag("--details", action="store_true", help="add the figures behind each verdict")
-    flag("--config", type=Path, metavar="YAML", help="settings file")
+    add_config_flag(coherence)
     witness_command.add_commands(add_below)
 
 

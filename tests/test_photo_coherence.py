@@ -8,7 +8,6 @@ from quadwatch.models.event import Check
 from quadwatch.models.photos.coherence import Coherence, usable
 from quadwatch.models.photos.coherence_settings import AutoencoderSettings, CoherenceSettings
 from quadwatch.models.photos.duplicates import fingerprint
-from quadwatch.models.photos.examiner import facts_id
 from quadwatch.models.photos.facts import PhotoFacts
 
 DEFAULTS = CoherenceSettings()
@@ -71,11 +70,3 @@ def test_facts_that_were_stored_score_as_fresh_ones(scorer):
     assert first.figures["photos"] == 3
     assert first.figures == pytest.approx(second.figures)
     assert bool(facts[0].thumbnail) == (scorer == "autoencoder")
-
-
-def test_stored_facts_outlive_a_new_threshold_but_not_a_new_scorer():
-    assert facts_id(CoherenceSettings(min_similarity=0.5, people="drop")) == facts_id(DEFAULTS)
-    assert (
-        len({facts_id(own) for own in (DEFAULTS, DEFAULTS.as_in_paper(), CoherenceSettings(people="keep"))})
-        == 3
-    )

@@ -19,10 +19,10 @@ MIN_PHOTOS = 3
 class AutoencoderSettings(Section, frozen=True):
     max_ratio: Annotated[float, Meta(gt=0, le=1000)] = 1.5
     """A group fails at this ratio of mean errors, held-out photos to training photos, and above."""
-    photo_px: Annotated[int, Meta(ge=32, le=512)] = 128
+    photo_px: Annotated[int, Meta(ge=32, le=512)] = 64
     """The side of the square that a photo is reduced to before it is cropped."""
     channels: tuple[_Channels, _Channels, _Channels] = (16, 32, 32)
-    steps: Annotated[int, Meta(ge=1, le=10_000)] = 300
+    steps: Annotated[int, Meta(ge=1, le=10_000)] = 100
     splits: Annotated[int, Meta(ge=1, le=3)] = 3
     """Each trains an autoencoder, and holds out another third of the photos."""
 

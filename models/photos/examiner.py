@@ -9,13 +9,10 @@ from PIL import Image
 from .coherence_settings import CoherenceSettings
 from .device import choose_device
 from .duplicates import fingerprint
-from .embedding import EMBEDDING_ID, Embedder
+from .embedding import Embedder
 from .facts import PhotoFacts
 from .image import Picture
 from .people import PeopleShares, PersonDetector
-
-FACTS_VERSION = 1
-"""Raise it when a picture would give other facts than before."""
 
 
 class Examiner:
@@ -48,12 +45,6 @@ class Examiner:
     def _thumbnail(self, picture: Picture) -> bytes:
         wanted = self._settings.scorer == "autoencoder"
         return thumbnail(picture, self._settings.autoencoder.photo_px) if wanted else b""
-
-
-def facts_id(settings: CoherenceSettings) -> str:
-    """Stored facts are of use only under the id that they were made with."""
-    thumbnail_px = settings.autoencoder.photo_px if settings.scorer == "autoencoder" else 0
-    return f"{FACTS_VERSION} {EMBEDDING_ID} people={settings.people != 'keep'} thumbnail={thumbnail_px}"
 
 
 def thumbnail(picture: Picture, side_px: int) -> bytes:
