@@ -54,6 +54,8 @@ class _Tracker:
     def __init__(self, settings: Settings, judge: Judge, privacy: Privacy, state: TrackState) -> None:
         self._judge = judge
         self._privacy = privacy
+        # The power-law paper merges only what shares posts. By spot or subject, its findings all chain.
+        self._joins_lookalikes = "verify" not in settings.stage_names
         self._quiet_ms = round(settings.events.quiet_hours * HOUR_MS / STEP_MS) * STEP_MS
         self._state = state
         self._clustering = Clustering(state.clusters, judge)
@@ -74,7 +76,7 @@ class _Tracker:
         # The largest opens first, so that the others can turn out to be parts of it.
         for cluster in sorted(clustering.changed.values(), key=lambda each: (-len(each.authors), each.key)):
             if not cluster.reported and self._judge.is_event(cluster):
-                if event := clustering.same_event(cluster):
+                if self._joins_lookalikes and (event := clustering.same_event(cluster)):
                     clustering.merge(event, cluster)
                 else:
                     cluster.reported = True
