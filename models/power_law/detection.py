@@ -14,6 +14,7 @@ from scipy.sparse import csr_array
 
 from ..batch import Batch
 from ..candidates import Finding
+from ..checks import judged
 from ..event import Check
 from ..hashing import bounds_of
 from ..settings import Settings
@@ -144,11 +145,11 @@ def merge_levels(candidates: list[Candidate]) -> list[Candidate]:
 
 
 def _finding(candidate: Candidate, step_ms: int) -> Finding:
-    first, second = (round(match, 3) for match in candidate.matches)
+    first, second = candidate.matches
     power_law = candidate.power_law
     evidence = {
         "power_law": Check(power_law.verdict, power_law.figures | {"level": float(candidate.group.level)}),
-        "verification": Check("pass", {"first_shared": first, "second_shared": second}),
+        "verification": judged(True, first_shared=first, second_shared=second),
         "pruning": candidate.pruning,
     }
     confidence = (first + second + candidate.pruning.figures["tagged_share"]) / 3

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence, Set
 from itertools import chain, pairwise
 from typing import NamedTuple
 
+from ..checks import judged
 from ..event import Check
 from ..text.terms import WORD, extract_terms, fold, spell_terms, tokenise
 
@@ -26,8 +27,7 @@ class Pruned(NamedTuple):
 
     def check(self) -> Check:
         share = len(self.tagged) / max(len(self.kept), 1)
-        figures = {"kept_posts": float(len(self.kept)), "tagged_share": round(share, 3)}
-        return Check("pass" if share >= MIN_TAGGED_SHARE else "fail", figures)
+        return judged(share >= MIN_TAGGED_SHARE, kept_posts=len(self.kept), tagged_share=share)
 
 
 def prune(has_tags: Sequence[bool], telling: Sequence[Set[str]]) -> Pruned:
