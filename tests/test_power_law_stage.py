@@ -5,7 +5,7 @@ from itertools import groupby
 
 import numpy as np
 import pytest
-from quadwatch.formats.posts import parse_post
+from quadwatch.api import detect
 from quadwatch.models.codec import decode, encode
 from quadwatch.models.context.stage import Context
 from quadwatch.models.parse import Terms
@@ -17,7 +17,7 @@ from quadwatch.models.power_law.settings import PowerLawSettings
 from quadwatch.models.power_law.stage import Verify, VerifyState
 from quadwatch.models.settings import Settings
 from quadwatch.models.stage import STEP_MS, step_end_ms
-from streams import START, everyday, filler, post
+from streams import START, everyday, filler, holding, parsed, post
 
 START_MS = int(START.timestamp() * 1000)
 BURSTY = [1, 1, 2, 1, 9, 1, 3, 1, 1, 2, 1, 17, 1, 4, 1, 1, 2, 1, 1, 5]
@@ -36,7 +36,7 @@ def burst(minute, counts=BURSTY, text="warehouse blaze at kelder #kelderfire", n
 def annotated(posts):
     """As the context stage sends them to the root."""
     context = Context(Settings())
-    [(region, batch)] = Terms(Settings())([parse_post(each, "", 10_000) for each in posts]).messages
+    [(region, batch)] = Terms(Settings())(parsed(posts)).messages
     return dict(context.process(context.start(region), [batch], 0).messages)["world/"]
 
 
@@ -90,6 +90,12 @@ def test_a_burst_is_found_ten_minutes_after_each_query_window_for_as_long_as_six
     assert {name: check.verdict for name, check in evidence.items()} == dict.fromkeys(
         ("power_law", "verification", "pruning"), "pass"
     )
+
+
+def test_the_findings_of_every_round_are_one_event(town):
+    [event] = holding(detect(town, {"method": "power-law"}), burst(245))
+    assert event["detected_at"] == "2025-03-03T05:40:00+01:00"
+    assert event["evidence"].keys() == {"power_law", "verification", "pruning"}
 
 
 def test_clustering_is_done_once_on_keywords_and_then_on_each_longer_window(monkeypatch):
@@ -209,3 +215,10 @@ def test_what_was_learnt_is_dropped_when_the_starting_model_changes(tmp_path):
 def test_a_training_must_take_effect_before_the_next_begins():
     with pytest.raises(ValueError, match="retrain_lag_minutes"):
         PowerLawSettings(retrain_hours=1, retrain_lag_minutes=61)
+
+
+def test_posts_from_bots_are_left_out():
+    batch, stage = annotated(burst(5)), Verify(Settings())
+    batch.posts["bot"] = True
+    output = stage.process(stage.start("world/"), [batch], START_MS + 6 * STEP_MS)
+    assert (output.finished, output.messages) == (True, [])

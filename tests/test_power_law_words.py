@@ -13,10 +13,10 @@ from quadwatch.models.power_law.settings import PowerLawSettings
 from quadwatch.models.power_law.training import (
     WORDS_PART,
     fit_words,
-    read_word_vectors,
     starting_words,
     train,
 )
+from quadwatch.models.power_law.vector_files import read_word_vectors
 from quadwatch.models.settings import Settings
 
 SUBJECTS = [
@@ -148,7 +148,8 @@ def test_a_users_model_comes_before_the_model_folders_and_fit_continues_from_it(
         ("a.vec", b"2 2\na 1 2\nb 1 x\n", "could not convert"),
         ("a.vec", b"2 2\na 1 2\nb 1 nan\n", "finite"),
         ("a.vec", b"0 2\n", "at least two words"),
-        ("a.bin", b"not a model at all", "wrong file format"),
+        ("a.bin", b"not a model at all", "does not begin"),
+        ("a.bin", b"", "empty"),
     ],
 )
 def test_a_bad_model_file_is_refused_with_its_cause(tmp_path, name, content, cause):
@@ -156,3 +157,10 @@ def test_a_bad_model_file_is_refused_with_its_cause(tmp_path, name, content, cau
         (tmp_path / name).write_bytes(content)
     with pytest.raises(InputError, match=cause):
         read_word_vectors(str(tmp_path / name))
+
+
+@pytest.mark.parametrize("length", [30, 100, 5000, -1])
+def test_half_a_download_is_refused(binary_model, tmp_path, length):
+    (tmp_path / "half.bin").write_bytes(binary_model[1].read_bytes()[:length])
+    with pytest.raises(InputError, match="cut short"):
+        read_word_vectors(str(tmp_path / "half.bin"))

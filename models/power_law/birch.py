@@ -21,17 +21,19 @@ _ENTRY = np.dtype([("count", "i8"), ("link", "i8"), ("norm", "f8"), ("scatter", 
 the sum of the members' squared distances from it."""
 
 
-def birch(vectors: np.ndarray, threshold: float) -> np.ndarray:
-    """Each vector's cluster. No cluster has a radius above the threshold."""
-    return _birch(np.ascontiguousarray(vectors, np.float32), threshold, False)
+def birch(vectors: np.ndarray, threshold: float, give_up: bool = False) -> np.ndarray:
+    """Each vector's cluster. No cluster has a radius above the threshold.
+
+    With `give_up`, it returns no labels as soon as the clusters can no longer end up coarse enough.
+    """
+    return _birch(np.ascontiguousarray(vectors, np.float32), float(threshold), give_up)
 
 
 def search_threshold(vectors: np.ndarray) -> tuple[np.ndarray, float]:
     """Raise the threshold from near zero until the clusters are coarse enough. Returns them, and it."""
-    vectors = np.ascontiguousarray(vectors, np.float32)
     step = THRESHOLD_STEP * max(float(np.sqrt(vectors.var(axis=0).sum())), _MIN_RADIUS)
     steps = 1
-    while not (len(labels := _birch(vectors, steps * step, True)) and is_coarse_enough(np.bincount(labels))):
+    while not (len(labels := birch(vectors, steps * step, True)) and is_coarse_enough(np.bincount(labels))):
         steps += 1
     return labels, steps * step
 
@@ -44,7 +46,6 @@ def is_coarse_enough(sizes: np.ndarray) -> bool:
 
 @compiled
 def _birch(vectors: np.ndarray, threshold: float, give_up: bool) -> np.ndarray:
-    """With `give_up`, returns no labels as soon as the clusters can no longer end up coarse enough."""
     total, room = len(vectors), len(vectors) // 16 + 4
     centroids = np.empty((room, BRANCHING + 1, vectors.shape[1]), np.float32)
     entries, sizes = np.zeros((room, BRANCHING + 1), _ENTRY), np.zeros(room, np.int64)

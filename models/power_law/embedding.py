@@ -63,10 +63,9 @@ class Embedding:
     def __call__(self, words: Sequence[str]) -> np.ndarray:
         """A unit vector for each."""
         rows = np.array([self._rows.get(word, -1) for word in words], np.int64)
-        unknown = np.flatnonzero(rows < 0)
         vectors = np.empty((len(words), self._grams.shape[1]), np.float32)
         vectors[rows >= 0] = self._vectors[rows[rows >= 0]]
-        vectors[unknown] = _unit(grams_of([words[i] for i in unknown.tolist()]) @ self._grams)
+        vectors[rows < 0] = _unit(grams_of([word for word in words if word not in self._rows]) @ self._grams)
         return vectors
 
 

@@ -19,7 +19,8 @@ from ..settings import Settings
 from ..stage import STEP_MS
 from .embedding import Embedding, Words, as_lines
 from .sampling import sample
-from .training import MAX_STARTING_WORDS, MIN_TRAINING_POSTS, starting_words, train
+from .training import MIN_TRAINING_POSTS, starting_words, train
+from .vector_files import MAX_STARTING_WORDS
 
 TRAINING_SPAN_MS = DAY_MS
 TRAINING_SAMPLE_POSTS = 100
