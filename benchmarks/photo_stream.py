@@ -67,13 +67,16 @@ def describe(counts: Counter[str]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("photos", type=Path)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[11])
+    parser.add_argument("--seeds", type=int, nargs="+", default=range(11, 17))
     parser.add_argument("--posts", type=int, default=60_000, help="in each city's day")
     parser.add_argument("--share", type=float, default=0.6, help="of the posts that carry a photo")
     parser.add_argument("--min-tagged", type=int, help="overrides photos.min_tagged")
+    parser.add_argument("--weight", type=float, help="overrides photos.weight")
     options = parser.parse_args()
     library = library_in(options.photos)
-    settings = {} if options.min_tagged is None else {"min_tagged": options.min_tagged}
+    settings = {
+        name: value for name in ("min_tagged", "weight") if (value := getattr(options, name)) is not None
+    }
     totals: dict[str, Counter[str]] = {}
     for seed in options.seeds:
         city = City(posts=options.posts, seed=seed, photos=options.share)

@@ -60,14 +60,17 @@ def _photo_operators(
     requests = by_key(rows, bytes_type()).process(KeepAlbums(settings, live), bytes_type())
     requests = requests.name("albums").uid("albums")
 
-    fetch = FetchPhotos(settings, _key_for_each_subtask(parallelism, rows))
+    keys = _key_for_each_subtask(parallelism, rows)
+    fetch = FetchPhotos(settings, keys)
     no_limit = Time.seconds(0)
     fetched = AsyncDataStream.unordered_wait(
         with_uids(requests.rebalance(), "spread"), fetch, no_limit, REQUESTS_IN_FLIGHT, _row_type()
     )
     fetched = fetched.name("fetch").uid("fetch").set_parallelism(parallelism)
+    if live:
+        fetched = fetched.union(with_uids(_ticks(tables, keys), "ticks"))
 
-    updates = by_key(fetched, bytes_type()).process(ReviewPhotos(settings), Types.STRING())
+    updates = by_key(fetched, bytes_type()).process(ReviewPhotos(settings, live), Types.STRING())
     return with_uids(updates.name("review").uid("review").set_parallelism(parallelism), "fetched")
 
 
@@ -85,6 +88,16 @@ def _lines(tables: StreamTableEnvironment, path: Path, options: str = "") -> Tab
         f"WITH ('connector' = 'filesystem', 'format' = 'raw', 'path' = '{quoted}'{options})"
     )
     return tables.from_path("lines")
+
+
+def _ticks(tables: StreamTableEnvironment, keys: list[str]) -> DataStream:
+    """An empty value for each key, every second."""
+    tables.execute_sql(
+        "CREATE TEMPORARY TABLE ticks (tick BOOLEAN) WITH ('connector' = 'datagen', 'rows-per-second' = '1')"
+    )
+    listed = ", ".join(f"CAST('{key}' AS STRING)" for key in keys)
+    query = f"SELECT name, CAST(x'' AS BYTES) FROM ticks CROSS JOIN UNNEST(ARRAY[{listed}]) AS names (name)"
+    return tables.to_append_stream(tables.sql_query(query), _row_type())
 
 
 def _write(

@@ -22,7 +22,8 @@ SPARE_MS = 24 * _HOUR_MS
 class KeepAlbums(KeyedProcessFunction):
     """It has one key, so that an event can hand its posts to the one that it merges into.
 
-    Albums expire by the wall clock, on the hour: a timer is set for each hour at which any does.
+    Albums expire by the wall clock, on the hour: a timer is set for each hour at which any does, and drops
+    all that are due by then, which makes up for a timer that a restore has lost.
     """
 
     def __init__(self, settings: Settings, live: bool) -> None:

@@ -19,10 +19,14 @@ _END_OF_INPUT_MS = 2**62
 
 
 class ReviewPhotos(KeyedProcessFunction):
-    """Events wait in Flink's state until there is a batch, the wait is over, or the input ends."""
+    """Events wait in Flink's state until there is a batch, the wait is over, or the input ends.
 
-    def __init__(self, settings: Settings) -> None:
+    In a live run, empty values tick the wait away. A timer that falls due while the job is down is lost.
+    """
+
+    def __init__(self, settings: Settings, live: bool) -> None:
         self._settings = settings
+        self._live = live
 
     def open(self, runtime_context: RuntimeContext) -> None:
         prepare_worker()
@@ -31,30 +35,32 @@ class ReviewPhotos(KeyedProcessFunction):
         self._reviewer = Reviewer(self._settings)
         self._inbox = runtime_context.get_list_state(ListStateDescriptor(INBOX, bytes_type()))
         self._waiting = runtime_context.get_state(ValueStateDescriptor("waiting", Types.INT()))
+        self._since_ms = runtime_context.get_state(ValueStateDescriptor("since", Types.LONG()))
         self._metrics = StageMetrics(runtime_context.get_metrics_group(), STAGE_NAME)
 
     def process_element(self, value: bytes, ctx: Any) -> Any:
         photos, timers = self._settings.photos, ctx.timer_service()
-        self._inbox.add(value)
-        self._waiting.update(waiting := (self._waiting.value() or 0) + 1)
-        if waiting >= photos.batch_events:
+        waiting, now_ms = self._waiting.value() or 0, timers.current_processing_time()
+        if value:
+            if not waiting:
+                self._since_ms.update(now_ms)
+                timers.register_event_time_timer(_END_OF_INPUT_MS)
+            self._inbox.add(value)
+            self._waiting.update(waiting := waiting + 1)
+        is_overdue = self._live and waiting and now_ms - self._since_ms.value() >= 1000 * photos.batch_wait_s
+        if waiting >= photos.batch_events or is_overdue:
             yield from self._review()
-        else:
-            wait_ms = round(1000 * photos.batch_wait_s)
-            timers.register_processing_time_timer((timers.current_processing_time() // wait_ms + 1) * wait_ms)
-            # Flink drops the timers of the wall clock when a job ends, and fires those of the stream's.
-            timers.register_event_time_timer(_END_OF_INPUT_MS)
 
     def on_timer(self, timestamp: int, ctx: Any) -> Any:
         yield from self._review()
 
     def _review(self) -> Iterator[object]:
         with self._metrics.timed():
-            output = self._reviewer.review(
-                [decode(each, self._reviewer.message_type) for each in self._inbox.get()]
-            )
-        self._inbox.clear()
-        self._waiting.clear()
+            batch = [decode(each, self._reviewer.message_type) for each in self._inbox.get()]
+            output = self._reviewer.review(batch)
+        for state in (self._inbox, self._waiting, self._since_ms):
+            state.clear()
         self._metrics.count(output)
         yield from json_lines(output, 0)
-        yield from notes(STAGE_NAME, output)
+        if not self._live:
+            yield from notes(STAGE_NAME, output)

@@ -3,10 +3,11 @@
 import msgspec
 from quadwatch.models.codec import decode, encode
 from quadwatch.models.photos.album import Request
-from quadwatch.models.photos.collect import Collected, Shot
+from quadwatch.models.photos.collect import Collected
+from quadwatch.models.photos.review import Reviewer
 from quadwatch.models.photos.settings import PhotoSettings
-from quadwatch.models.photos.witness.sources import Pick
 from quadwatch.models.settings import Settings
+from quadwatch.models.stage import Output
 from quadwatch.operators.photo_albums import KeepAlbums
 from quadwatch.operators.photo_review import ReviewPhotos
 from test_photo_review import photo_update, post, update
@@ -78,19 +79,24 @@ def test_the_jobs_own_output_and_junk_in_the_topic_are_passed_over():
     assert not any(flink.state.values())
 
 
-def test_events_wait_in_flinks_state_for_a_full_batch_or_for_the_timer():
-    def dead(name):
-        shot = Shot(Pick(post(1, "a"), "a", False), failure="dead_link")
-        return bytes(encode(Collected(update(1, id=name), 1, [shot])))
+def test_events_wait_in_flinks_state_for_a_full_batch_or_for_a_tick(monkeypatch):
+    def event(name):
+        return bytes(encode(Collected(update(1, id=name), 1, [])))
 
-    def dead_links(sent):
-        return [msgspec.json.decode(note)["counts"]["unusable_dead_link"] for _, note in sent]
+    def review(_, batch):
+        batches.append("".join(each.update.id for each in batch))
+        return Output()
 
-    flink, settings = Flink(), Settings(photos=PhotoSettings(batch_events=3, batch_wait_s=2))
-    flink.start(ReviewPhotos(settings))
-    assert flink.send(dead("a"), dead("b")) == []
-    flink.start(ReviewPhotos(settings))
-    assert dead_links(flink.send(dead("c"), dead("d"))) == [3]
-    assert flink.advance(1999) == []
-    assert dead_links(flink.advance(2000)) == [1]
-    assert not any(slot.held for slot in flink.state.values()) and not flink.timers
+    monkeypatch.setattr(Reviewer, "review", review)
+    batches, flink, settings = [], Flink(), Settings(photos=PhotoSettings(batch_events=3, batch_wait_s=2))
+    flink.start(ReviewPhotos(settings, live=True))
+    flink.send(event("a"), event("b"), b"")
+    flink.start(ReviewPhotos(settings, live=True))
+    flink.send(event("c"), event("d"))
+    flink.advance(1999)
+    flink.send(b"")
+    assert batches == ["abc"]
+    flink.advance(2000)
+    flink.send(b"", b"")
+    assert batches == ["abc", "d"]
+    assert not any(slot.held for slot in flink.state.values())

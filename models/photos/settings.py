@@ -38,8 +38,8 @@ class PhotoSettings(Section, frozen=True):
     coherence: CoherenceSettings = CoherenceSettings()
     batch_events: Annotated[int, Meta(ge=1, le=256)] = 32
     """Events are scored together once this many wait..."""
-    batch_wait_s: Annotated[float, Meta(ge=0.1, le=3600)] = 2.0
-    """...and no event waits longer than this."""
+    batch_wait_s: Annotated[float, Meta(ge=0, le=3600)] = 2.0
+    """...or, in a live run, once the first has waited this long."""
     parallelism: Annotated[int, Meta(ge=1, le=128)] = 1
     """Subtasks of the photo job that fetch and score. Each loads the models."""
 
