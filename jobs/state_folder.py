@@ -50,8 +50,8 @@ class StateFolder:
         """The photo job has a folder for each source that it has read, and always goes on from its newest."""
         photos = StateFolder(self._root / "photos" / photo_source)
         return Continuous(
-            self._flink_options(resume),
-            photos._flink_options(photos._last_saved()),
+            self.flink_options(resume),
+            photos.flink_options(photos._last_saved()),
             self._root / "has-photos",
         )
 
@@ -64,7 +64,7 @@ class StateFolder:
         complete = [*self._checkpoints.glob("*/chk-*/_metadata"), *self._savepoints.glob("*/_metadata")]
         return max(complete, key=lambda file: file.stat().st_mtime_ns).parent if complete else None
 
-    def _flink_options(self, resume: Path | None) -> dict[str, str]:
+    def flink_options(self, resume: Path | None) -> dict[str, str]:
         options = {
             "execution.checkpointing.dir": f"file://{self._checkpoints}",
             "execution.checkpointing.savepoint-dir": f"file://{self._savepoints}",
