@@ -8,7 +8,7 @@ const TITLES = new Map(Object.entries({
   burst: "A word that surges here",
   rare_term: "A rare word in common",
   meaning: "Posts alike in meaning",
-  semantic_threshold: "Posts on an event's topic",
+  semantic_threshold: "Topics that are unusual here",
   trusted_account: "A trusted account reports it",
   classifier: "Like the labelled events",
   post_graph: "Posts linked to each other",

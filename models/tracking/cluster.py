@@ -217,7 +217,7 @@ def _counted(link: Link) -> Check:
 def _checks(member: Member, link: Link) -> dict[str, Check]:
     weight = math.sqrt(member.semantic_weight * link.earlier.semantic_weight)
     checks = {
-        "meaning": judged(link.similarity >= MIN_SIMILARITY, similarity=link.similarity),
+        "meaning": judged(link.similarity >= MIN_SIMILARITY, similarity=min(link.similarity, 1)),
         "rare_term": Check("abstain", {}),
     }
     if link.term:
