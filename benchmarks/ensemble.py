@@ -1,12 +1,13 @@
 """How well the fast ensemble follows the three full models, and whether their vote beats each of them.
 
-python benchmarks/ensemble.py agreement POSTS...   a fit on each file, as `quadwatch fit` does it
-python benchmarks/ensemble.py members GROUPS       fits on the first dates, and votes on the last
-python benchmarks/ensemble.py speed POSTS MODEL    the fast form beside the transformer alone
+python benchmarks/ensemble.py agreement POSTS [LABELS]   a fit, as `quadwatch fit` does it
+python benchmarks/ensemble.py members GROUPS             fits on the first dates, and votes on the last
+python benchmarks/ensemble.py speed POSTS MODEL          the fast form beside the transformer alone
 """
 
 import argparse
 import random
+import resource
 import time
 from pathlib import Path
 
@@ -33,11 +34,12 @@ def sample(path, count=SAMPLE_POSTS):
     return [post for line in drawn if isinstance(post := parse_line(line, "", MAX_TEXT_CHARS), Post)]
 
 
-def agreement(*paths):
-    for path in paths:
-        start = time.perf_counter()
-        _, figures = fit_topics(sample(path), [], Settings(), lambda _: None)
-        print(f"{path.name}, fitted in {time.perf_counter() - start:.0f} s", *figures.lines(), sep="\n  ")
+def agreement(path, *labels):
+    posts, labelled = sample(path), read_labelled_posts(labels, MAX_TEXT_CHARS, print) if labels else []
+    start = time.perf_counter()
+    _, figures = fit_topics(posts, labelled, Settings(), lambda _: None)
+    peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
+    print(*figures.lines(), f"Fitted in {time.perf_counter() - start:.0f} s and {peak_mb:,} MB", sep="\n")
 
 
 def members(path):

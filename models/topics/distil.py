@@ -21,8 +21,11 @@ CLASS_TOLERANCE = 2.0
 """Disagreement within one class may be this many times the disagreement over all posts."""
 
 
-def distil(batch: Batch, members: Members, category_count: int) -> tuple[Student, float]:
-    """From the posts that the members were fitted on: the student, and the log odds that make an event."""
+def distil(batch: Batch, members: Members, category_count: int, typical: np.ndarray) -> tuple[Student, float]:
+    """From the posts that the members were fitted on: the student, and the log odds that make an event.
+
+    The second is chosen on the posts that are marked as typical of the stream.
+    """
     count, grams = len(batch), read_grams(batch)
     buckets, posts = common(grams.indices, MIN_GRAM_POSTS, MAX_GRAMS)
     columns = np.full(1 << BUCKET_BITS, -1, np.int32)
@@ -54,7 +57,7 @@ def distil(batch: Batch, members: Members, category_count: int) -> tuple[Student
 
     log_odds = np.where(artm, *exact_product(read, heads[:, :2]).T)
     student = Student(vocabulary, np.mean(fits, axis=0), means, anchors, heads)
-    return student, choose_threshold(log_odds, majority(votes))
+    return student, choose_threshold(log_odds[typical], majority(votes)[typical])
 
 
 def ridge(inputs: csr_matrix, targets: np.ndarray, steps: int) -> np.ndarray:

@@ -112,7 +112,8 @@ def fit_and_rank(
     batch = _to_batch([*fitted, *unseen])
     members = fit_members(batch, labels, categories, report, seed)
 
-    events = np.count_nonzero(majority(members.votes)[: len(fitted)])
+    is_event = majority(members.votes)[: len(fitted)]
+    events = np.count_nonzero(is_event)
     if events < MIN_CLASS_POSTS:
         raise TooFewPostsError(
             f"only {events} of {len(fitted):,} posts are about events, and topics need {MIN_CLASS_POSTS}: "
@@ -128,8 +129,12 @@ def fit_and_rank(
     for number, (_, label) in enumerate(labelled):
         if label in names:
             members.categories[number] = names.index(label)
+    # Labelled posts were picked by somebody, and TSB-ARTM has seen their labels.
+    typical = labels == UNLABELLED
+    if np.bincount(is_event[typical], minlength=2).min() < MIN_CLASS_POSTS:
+        typical[:] = True
     report("Distilling the fast form")
-    student, threshold = distil(batch.take(np.arange(len(fitted))), members, len(names))
+    student, threshold = distil(batch.take(np.arange(len(fitted))), members, len(names), typical)
     ensemble = Ensemble(categories, members.artm, members.artm_event_topics, student, threshold)
     return members, ensemble, EnsembleRanker(ensemble)(batch.tail(len(fitted))).is_event
 
