@@ -61,7 +61,9 @@ class TopicFigures(msgspec.Struct):
 
 def check_installed() -> None:
     if not (find_spec("bertopic") and find_spec("artm")):
-        raise InputError("fitting topics needs BERTopic and BigARTM: pip install 'quadwatch[topics]'")
+        raise InputError(
+            "fitting topics needs BERTopic and BigARTM, on Python 3.11: pip install 'quadwatch[topics]'"
+        )
 
 
 def fit_topics(
