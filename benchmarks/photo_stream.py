@@ -4,7 +4,7 @@
 
 Each true event draws on the photos of one real event, and every other post on a pool of unrelated ones.
 Events of confidence 0.5 or more are scored by the rules of `quadwatch evaluate`, before and after their
-photo updates.
+photo updates. Each city takes about a minute of one core.
 """
 
 import argparse
@@ -61,7 +61,8 @@ def measure(city: City, library: Library, photo_settings: dict[str, object]) -> 
 def describe(counts: Counter[str]) -> str:
     reported = counts["found"] + counts["false"] + counts["duplicate"]
     listed = ", ".join(f"{figure} {counts[figure]}" for figure in FIGURES)
-    return f"precision {counts['found'] / reported:.3f}, recall {counts['found'] / counts['events']:.3f} ({listed})"
+    precision, recall = counts["found"] / reported, counts["found"] / counts["events"]
+    return f"precision {precision:.3f}, recall {recall:.3f} ({listed})"
 
 
 def main() -> None:
