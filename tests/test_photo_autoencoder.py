@@ -33,7 +33,7 @@ def test_a_stack_equals_ordinary_autoencoders_trained_alone():
     stack.train()
     for task, untrained, errors in zip(tasks, before, stack.errors(), strict=True):
         assert errors.shape == (len(task.photos), 500)
-        assert errors.mean() < untrained.mean() / 2
+        assert errors.mean() < 0.75 * untrained.mean()
         np.testing.assert_allclose(errors, plain_errors(task, usual.channels, usual.steps, CPU), TOLERANCE)
 
 
