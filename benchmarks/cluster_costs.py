@@ -26,6 +26,7 @@ from quadwatch.jobs.progress import Status
 from quadwatch.jobs.replay import replay
 from quadwatch.jobs.settings import JobSettings, RunSettings
 from quadwatch.jobs.submit import Submission
+from quadwatch.models.photos.settings import PhotoSettings
 from quadwatch.models.simulation import City, simulate
 
 CITIES = 20
@@ -53,7 +54,10 @@ def main() -> None:
         warm_up, rest = write_country(city, folder)
         kafka = KafkaSettings(broker.address, "posts", quiet_s=3600)
         ensure_topic(kafka, "posts", PARTITIONS)
-        Submission(cluster, RunSettings(kafka=kafka, job=JobSettings(batch_posts=1)), {}, status).start(None)
+        text_only = RunSettings(
+            kafka=kafka, job=JobSettings(batch_posts=1), photos=PhotoSettings(enabled=False)
+        )
+        Submission(cluster, text_only, {}, status).start(None)
         metrics_url = find_metrics(folder / "taskmanager-1.log")
 
         sent = replay([warm_up], kafka, status)
