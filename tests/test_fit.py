@@ -95,6 +95,15 @@ def test_batches_and_restarts_change_nothing_under_a_model_and_its_own_history_i
     assert run(HISTORY[-500:], chosen).summary["rejected"] == 0
 
 
+def test_the_history_of_another_city_is_not_used(model):
+    paris = (48.9, 2.3)
+    posts = everyday(at=paris) + group("fire", FIRE, 600, at=paris)
+    results = run(posts, {"model": model})
+    assert results.updates == run(posts).updates != []
+    assert results.summary["stages"]["context"]["history_from_elsewhere"] == 1
+    assert run(NEXT_DAY, {"model": model}).summary["stages"]["context"]["warm_starts"] == 1
+
+
 def test_periods_with_little_history_borrow_and_days_with_no_records_are_not_quiet_days(tmp_path):
     week = everyday(7 * 24 * 10, 7 * 24, spread_km=1)
     later = [each | {"id": f"later {each['id']}"} for each in moved(week, 14)]

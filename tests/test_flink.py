@@ -202,7 +202,7 @@ def test_the_job_resumes_from_a_checkpoint_and_counts_nothing_twice(rough_run, e
 
 def test_overwriting_spares_other_files(plain_run):
     assert (plain_run.out / "notes.txt").read_text() == "mine"
-    assert len(list(plain_run.out.iterdir())) == 5
+    assert len(list(plain_run.out.iterdir())) == 6
 
 
 def test_the_terminal_shows_events_and_no_java(run, expected):

@@ -14,6 +14,7 @@ from pathlib import Path
 import msgspec
 import psutil
 import pytest
+from commands import finish, wait_for
 from quadwatch import api
 from quadwatch.formats.kafka_client import find_span
 from quadwatch.formats.kafka_settings import Security
@@ -24,7 +25,6 @@ from quadwatch.models.errors import InputError
 from topics import new_topic, read, send
 
 QUADWATCH = Path(sys.executable).with_name("quadwatch")
-PATIENCE_S = 180
 PASSWORD = "correct horse; battery=staple"
 
 
@@ -54,22 +54,6 @@ def detect(tmp_path):
     for command in started:
         with contextlib.suppress(psutil.NoSuchProcess):
             command.kill()
-
-
-def wait_for(condition, command):
-    deadline = time.monotonic() + PATIENCE_S
-    while not condition():
-        assert command.poll() is None, command.communicate()
-        assert time.monotonic() < deadline
-        time.sleep(0.3)
-
-
-def finish(command, number=None, status=0):
-    if number:
-        command.send_signal(number)
-    stdout, stderr = command.communicate(timeout=PATIENCE_S)
-    assert command.returncode == status, stderr
-    return stdout, stderr
 
 
 def time_of(post):

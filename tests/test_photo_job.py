@@ -7,7 +7,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 import urllib.request
 from contextlib import closing
 from datetime import datetime, timedelta
@@ -18,6 +17,7 @@ import msgspec
 import numpy as np
 import psutil
 import pytest
+from commands import finish, wait_for
 from kafka import KafkaAdminClient
 from kafka.errors import RetriableError
 from photo_server import serving
@@ -36,7 +36,6 @@ from quadwatch.models.simulation import City
 from topics import new_topic, read, send
 
 QUADWATCH = Path(sys.executable).with_name("quadwatch")
-PATIENCE_S = 600
 
 
 @pytest.fixture(scope="module")
@@ -87,22 +86,6 @@ def run(tmp_path):
     for command in started:
         if command.poll() is None:
             command.kill()
-
-
-def wait_for(condition, command):
-    deadline = time.monotonic() + PATIENCE_S
-    while not condition():
-        assert command.poll() is None, command.communicate()
-        assert time.monotonic() < deadline
-        time.sleep(1)
-
-
-def finish(command, number=None, status=0):
-    if number:
-        command.send_signal(number)
-    stdout, stderr = command.communicate(timeout=PATIENCE_S)
-    assert command.returncode == status, stderr
-    return stdout, stderr
 
 
 def with_closer(posts):

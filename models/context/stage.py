@@ -11,13 +11,16 @@ from ..post import Rejection
 from ..rhythm import DAY_MS, RECENT_MS, RHYTHM_FIELDS, add_visit, fade, read_rhythm
 from ..settings import Settings
 from ..space import cell_codes, quadkey, tiles_within
-from ..stage import Output
+from ..stage import Output, step_end_ms
 from ..totals import total_counts
 from ..warm import read_learnt, resume
 from .authors import AUTHOR, TEXT, observe_authors
 from .ids import ID, find_repeats
 from .points import POINT, mark_default_points
 from .vocabulary import RARITY_POSTS, USAGE, observe_terms
+
+SAME_AREA_KM = 50.0
+"""A model's history counts if half of the first step's posts lie this near to one of its authors."""
 
 PULSE = np.dtype([*RHYTHM_FIELDS, ("posts", "f8"), ("recent_posts", "f4")])
 
@@ -52,18 +55,16 @@ class Context:
         self._learnt = read_learnt(settings, self.name, RegionState)
 
     def start(self, key: str) -> RegionState:
-        return RegionState(
-            key, 0, 0, np.zeros(1, PULSE), *map(Memory.empty, (ID, AUTHOR, TEXT, POINT, USAGE))
-        )
+        ids, authors, texts, points, vocabulary = map(Memory.empty, (ID, AUTHOR, TEXT, POINT, USAGE))
+        return RegionState(key, 0, 0, np.zeros(1, PULSE), ids, authors, texts, points, vocabulary)
 
     def process(self, state: RegionState, messages: list[Batch], now_ms: int) -> Output[Batch]:
         output = Output[Batch]()
         batch = Batch.join(messages)
         if not state.posts and (learnt := self._learnt.get(state.region)):
-            # Whole days, so that the history ends in the day before the first post and keeps its hours.
-            shift_ms = int(batch.posts["time_ms"].min() - learnt.pulse[0]["time_ms"]) // DAY_MS * DAY_MS
-            resume(state, learnt, shift_ms)
-            state.history_shift = shift_ms
+            output.counts[
+                "warm_starts" if _warm(state, learnt, batch.posts) else "history_from_elsewhere"
+            ] = 1
         batch, repeats = _order_and_sift(state.ids, batch, state.posts)
         output.rejections = [
             Rejection(post.id, post.origin, "repeated_id", "an earlier post has the same id")
@@ -102,6 +103,22 @@ class Context:
             part.posts["guest"] = is_guest[start : start + len(part)]
             routed.append((quadkey(code), part))
         return routed
+
+
+def _warm(state: RegionState, learnt: RegionState, posts: np.ndarray) -> bool:
+    """Against another city's history, every spot would look crowded and every local name rare."""
+    from scipy.spatial import KDTree
+
+    first_ms = int(posts["time_ms"].min())
+    first_step = posts["point"][posts["time_ms"] < step_end_ms(first_ms)]
+    apart_km, _ = KDTree(learnt.authors.rows["point"]).query(first_step)
+    if np.mean(apart_km <= SAME_AREA_KM) < 0.5:
+        return False
+    # Whole days, so that the history ends in the day before the first post and keeps its hours.
+    shift_ms = (first_ms - int(learnt.pulse[0]["time_ms"])) // DAY_MS * DAY_MS
+    resume(state, learnt, shift_ms)
+    state.history_shift = shift_ms
+    return True
 
 
 def _order_and_sift(ids: Memory, batch: Batch, clock: int) -> tuple[Batch, Batch]:

@@ -30,7 +30,7 @@ def betas_of(settings: Settings, topics: Sequence[str]) -> np.ndarray:
 
 
 @compiled
-def smoothed_mean(total: Any, posts: float, parent: Any) -> Any:
+def smoothed_mean(total: Any, posts: Any, parent: Any) -> Any:
     """Equation 6, from the sum of a cell's topic vectors."""
     return (total + PARENT_POSTS * parent) / (posts + PARENT_POSTS)
 
