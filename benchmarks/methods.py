@@ -71,7 +71,7 @@ def main() -> None:
         ]
         rows = {method: Settings(method=method) for method in METHODS}
         if model != "-":
-            rows |= {f"{method}, fitted": Settings(method=method, model=model) for method in METHODS}
+            rows |= {f"{method}, fitted": Settings(method=method, model=model) for method in METHODS[2:]}
         rows |= dict.fromkeys([*WITHOUT_PART, *WITHOUT_SIGNS], Settings())
         for row in wanted(rows):
             with ExitStack() as switches:

@@ -33,10 +33,6 @@ from ..models.tracking.stage import Track, TrackState
 from ..models.tracking.standing import open_events
 from ..operators.layout import INBOX, STATE, value_of
 
-_STAGES = tuple(
-    dict.fromkeys(name for names in METHOD_STAGES.values() for name in names if name != Track.name)
-)
-
 
 class Holding(msgspec.Struct):
     """The item `all` is what an operator takes on disk. The others are parts of that, uncompressed."""
@@ -64,8 +60,8 @@ class SavedState:
         self.savepoint = read_savepoint(path)
         self._operators = {operator.uid: operator for operator in self.savepoint.operators}
         self._stored: dict[str, dict[str, KeyedValues]] = {}
-        self._stages = [*(stage for stage in _STAGES if stage in self._operators), Track.name]
-        if missing := [stage for stage in (Context.name, Track.name) if stage not in self._operators]:
+        self._stages = max(METHOD_STAGES.values(), key=lambda stages: len(self._operators.keys() & stages))
+        if missing := [stage for stage in self._stages if stage not in self._operators]:
             raise InputError(
                 f"{self.savepoint.folder} was not saved by Quadwatch's detection job: "
                 f"it has no operator {missing[0]!r}"

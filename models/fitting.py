@@ -108,22 +108,23 @@ class Fitting:
             for preset, topics in zip(presets, ([], ranker.topics), strict=True)
         }
         done = 0
-        for key, history in self._histories(ranker):
+        for key, history in self._histories(ranker, lambda share: progress(share / 2)):
             frame, hours = frame_of(key.split("/")[1]), self._covered_hours(key)
             for preset, seen in zip(presets, (history.unranked(), history), strict=True):
                 if fitted := fit_tile(seen, frame, hours, preset):
                     parts[preset.method].tiles[key] = fitted
             done += len(history.posts)
-            progress(min(done / self.used, 1))
+            progress(min(1 + done / self.used, 2) / 2)
         return parts
 
-    def _histories(self, ranker: Ranker) -> Iterator[tuple[str, History]]:
+    def _histories(self, ranker: Ranker, progress: Callable[[float], None]) -> Iterator[tuple[str, History]]:
         pieces: dict[str, list[History]] = defaultdict(list)
-        for path in self._kept:
+        for done, path in enumerate(self._kept, 1):
             for key, batch in unpack(path.read_bytes(), dict[str, Batch]).items():
                 if self._tiles[key].clock >= MIN_TILE_POSTS:
                     pieces[key].append(History.of(batch, frame_of(self._tiles[key].tile), ranker(batch)))
             path.unlink()
+            progress(done / len(self._kept))
         for key in sorted(pieces):
             yield key, History.join(pieces.pop(key))
 

@@ -18,6 +18,8 @@ from quadwatch.models.context.outlook import outlook
 from quadwatch.models.driver import Driver
 from quadwatch.models.memory import Memory
 from quadwatch.models.pipeline import Pipeline
+from quadwatch.models.privacy import Privacy
+from quadwatch.models.privacy_settings import PrivacySettings
 from quadwatch.models.rhythm import HOUR_MS
 from quadwatch.models.settings import Settings
 from quadwatch.models.stage import STEP_MS
@@ -105,7 +107,7 @@ def test_the_command_gives_the_python_apis_cells_and_events(saved, half_way, cap
     view = outlook(states["context"]["world"], None)
     cells = [cell for tile in states["cells"].values() if tile.tile for cell in cell_baselines(tile, view)]
     assert answer("cells") == as_json_values(sorted(cells, key=lambda cell: cell.cell))
-    events = fold_updates(open_events(states["track"]["world"]))
+    events = fold_updates(open_events(states["track"]["world"], Privacy(PrivacySettings())))
     assert events
     assert {each["id"]: each for each in answer("events")} == {each["id"]: each for each in events}
 

@@ -114,7 +114,7 @@ def test_the_city_is_busier_in_the_evening_than_before_dawn():
 
 @pytest.mark.parametrize("form", ["table", "json", "geojson"])
 def test_a_posts_text_stays_text(form, state, copy):
-    text = read_state(KEPT).events().samples[0][0]["text"].encode()
+    text = read_state(KEPT).events().samples[0][0]["text"].partition("@")[0].encode()  # mentions are renamed
     hostile = "\x9b2J\u202e[b]x\x1b[0m".encode()
     replace_in(file_of(copy, "track"), text, hostile + text[len(hostile) :])
     shown = state(copy, "events", "--format", form)
