@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 Posts: TypeAlias = "Iterable[Mapping[str, Any]] | pd.DataFrame"
 
 _REQUIRED_FIELDS = ("id", "time", "lat", "lon", "user", "text")
+_PLAIN_TYPES = frozenset((str, float, int))
 
 
 def as_json_fields(posts: Posts) -> Iterator[object]:
@@ -30,7 +31,7 @@ def as_json_fields(posts: Posts) -> Iterator[object]:
     for post in posts:
         if isinstance(post, Mapping):
             yield {
-                name: value if type(value) is str else _json_value(value, missing)
+                name: value if type(value) in _PLAIN_TYPES and value == value else _json_value(value, missing)
                 for name, value in post.items()
             }
         else:

@@ -1,5 +1,6 @@
 """What is said of a cluster as a whole: its category, its confidence, and the checks behind that."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import msgspec
@@ -24,6 +25,7 @@ POWER_LAW_MS = 6 * HOUR_MS
 CLASSIFIER_WEIGHT = 0.5
 """How much of a trained classifier's log-odds is added to those of the links."""
 MAX_LOG_ODDS = 6.0
+CACHED_CATEGORIES = 1024
 
 
 class Verdict(msgspec.Struct):
@@ -45,6 +47,10 @@ class Judge:
         self._events = settings.events
         self._is_default = settings.method == "default"
         self._categories = Categories(settings.categories)
+        # A new cluster is compared with every open event.
+        self._category_of = lru_cache(CACHED_CATEGORIES)(
+            lambda vector: self._categories.categorise(np.frombuffer(vector, np.int64))
+        )
         self._classifier = load_group_classifier(settings)
 
     def new_summary(self) -> GroupSummary | None:
@@ -52,7 +58,7 @@ class Judge:
 
     def category(self, cluster: Cluster) -> str:
         """By zero-shot, whatever labels a classifier has."""
-        return self._categories.categorise(cluster.vector)
+        return self._category_of(cluster.vector.tobytes())
 
     def is_event(self, cluster: Cluster) -> bool:
         if cluster.vouched:
