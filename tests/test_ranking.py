@@ -1,5 +1,6 @@
 """The ensemble's rules, one at a time. test_ranking_fit.py runs the real models together."""
 
+import sys
 from fractions import Fraction
 
 import numpy as np
@@ -63,6 +64,7 @@ def test_inference_is_artms_em_step(monkeypatch):
     assert artm.vote(np.array([True, False]), shares).tolist() == [True, False]
 
 
+@pytest.mark.skipif(sys.version_info >= (3, 12), reason="BigARTM has no wheel for it")
 def test_inference_agrees_with_bigartm_which_repeats_itself(city_posts):
     posts = [*parsed(city_posts[:600]), *parsed([post("lost", 1440 * 150, "", (-60, -100))])]
     docs = artm.documents(Terms(Settings())(posts).messages[0][1])

@@ -1,5 +1,7 @@
 """The real BERTopic, BigARTM and SBERT, on a small simulated city."""
 
+import sys
+
 import numpy as np
 import pytest
 from msgspec.structs import replace
@@ -16,6 +18,8 @@ from quadwatch.models.topics.settings import CategorySettings
 from streams import FIRE, group, parsed
 
 CHAT = ["so tired, going to bed", "love you, miss you", "pizza and beer for dinner", "haha that is funny"]
+
+pytestmark = pytest.mark.skipif(sys.version_info >= (3, 12), reason="BigARTM has no wheel for it")
 
 
 @pytest.fixture(scope="module", autouse=True)
