@@ -41,5 +41,4 @@ def resume(state: State, learnt: State, shift_ms: int) -> None:
         for field in (rows.dtype.names or ()) if isinstance(rows, np.ndarray) else ():
             if field.endswith("_ms"):
                 rows[field] += shift_ms
-        is_time = isinstance(value, int) and name.endswith("_ms")
-        setattr(state, name, value + shift_ms if is_time else value)
+        setattr(state, name, value + shift_ms if isinstance(value, int) and name.endswith("_ms") else value)
