@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ..formats.batches import cut_batches
 from ..formats.events import Event, in_order
@@ -67,9 +68,11 @@ def run(posts: Posts, settings: AnySettings = None) -> Results:
     driver = Driver(Pipeline(chosen))
     updates = []
     times_ms = np.array([post.time_ms for post in valid], np.int64)
-    for _, first, end in cut_batches(times_ms, np.full(len(valid), 1 / chosen.job.batch_posts)):
-        updates += driver.feed(valid[first:end])
-    updates += driver.finish()
+    # The products are small, and further threads would spend a quarter of the CPU time waiting for them.
+    with threadpool_limits(1, "blas"):
+        for _, first, end in cut_batches(times_ms, np.full(len(valid), 1 / chosen.job.batch_posts)):
+            updates += driver.feed(valid[first:end])
+        updates += driver.finish()
     if chosen.photos.enabled and (with_photos := concerning_photos(updates)):
         from ..models.photos.review import review_run
 
