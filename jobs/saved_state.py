@@ -144,7 +144,7 @@ class SavedState:
         return [(region, tile) for region, _, tile in parts if tile]
 
     def _tiles(self, time_ms: int | None, holding: str | None = None) -> Iterator[tuple[TileState, Outlook]]:
-        self._require(Cells.name, "these baselines: only the default method does")
+        self._require(Cells.name, "baselines of this kind: only the default method does")
         for region, tile in self._tile_keys():
             if region not in self._regions:
                 raise InputError(f"{self.savepoint.folder} is damaged: it has no state for region {region!r}")

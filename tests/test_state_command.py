@@ -240,3 +240,7 @@ def test_it_needs_neither_java_nor_pyflink():
         "from quadwatch.jobs.cli import main; sys.exit(main(sys.argv[1:]))"
     )
     subprocess.run([sys.executable, "-c", code, "state", KEPT], check=True, capture_output=True)
+
+
+def test_a_query_for_another_methods_state_names_the_methods_that_have_it(state):
+    assert "keeps no grids: only convtree and semconvtree do" in state(KEPT, "grid", status=2)
