@@ -10,13 +10,14 @@ from contextlib import asynccontextmanager, suppress
 
 from ..formats.feed import Feed, Page
 from ..models.errors import InputError
+from ..models.units import DAY_MS
 from .board import Board
 from .health import Signs, judge
-from .views import HOUR_MS, Answer
+from .views import Answer
 
 READ_INTERVAL_S = 0.5
 LOOK_INTERVAL_S = 10.0
-PRESENT_MS = 24 * HOUR_MS
+PRESENT_MS = DAY_MS
 """A live run whose newest event is older than this is taken for a replay, and keeps its own time."""
 
 _log = logging.getLogger(__name__)

@@ -11,14 +11,13 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from ..models.event import Update
+from ..models.units import HOUR_MS, MINUTE_MS
 from .board import Board
 from .queries import Box, Filter, ListQuery, MapQuery
 
 MARKER_GAP_PX = 44
 MAX_MARKERS = 1500
 MAX_BINS = 120
-MINUTE_MS = 60_000
-HOUR_MS = 60 * MINUTE_MS
 
 _WORLD_PX = 256
 """The side of the Web Mercator map at zoom 0."""

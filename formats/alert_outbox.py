@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from ..models.units import HOUR_S
 from .alert_messages import DIGEST_ALERTS, Alert, Message
 from .alert_rules import Receiver
 
@@ -15,8 +16,6 @@ LONGEST_RETRY_S = 60.0
 LONGEST_ASKED_WAIT_S = 3600.0
 """The most that a receiver's Retry-After is heeded."""
 RETRY_JITTER = 0.2
-
-_HOUR_S = 3600
 
 
 class Attempt(NamedTuple):
@@ -106,7 +105,7 @@ class Outbox:
 
     def _room(self, receiver: Receiver, now_s: float) -> int:
         query = "SELECT count(*) FROM releases WHERE receiver = ? AND time_s > ?"
-        return receiver.max_per_hour - self._run(query, [receiver.name, now_s - _HOUR_S]).fetchone()[0]
+        return receiver.max_per_hour - self._run(query, [receiver.name, now_s - HOUR_S]).fetchone()[0]
 
     def _release(self, receiver: Receiver, now_s: float) -> Attempt | None:
         """The last message that the cap allows takes the rest of the queue along."""
@@ -120,7 +119,7 @@ class Outbox:
         last_number, raised_s, _ = rows[-1]
         message = Message([msgspec.json.decode(alert, type=Alert) for _, _, alert in rows], now_s, room == 1)
         self._run("DELETE FROM waiting WHERE receiver = ? AND number <= ?", [receiver.name, last_number])
-        self._run("DELETE FROM releases WHERE time_s <= ?", [now_s - _HOUR_S])
+        self._run("DELETE FROM releases WHERE time_s <= ?", [now_s - HOUR_S])
         self._run("INSERT INTO releases VALUES (?, ?)", [receiver.name, now_s])
         [[number]] = self._run(
             "INSERT INTO messages (receiver, raised_s, message) VALUES (?, ?, ?) RETURNING number",

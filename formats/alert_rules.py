@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from ..models.errors import InputError
 from ..models.event import Update
 from ..models.section import Latitude, Longitude, Section
+from ..models.units import HOUR_S
 from .alert_areas import Area, Circle, read_area
 from .kafka_settings import VARIABLE_REFERENCE
 from .settings_file import read_settings
@@ -130,7 +131,7 @@ class RulesFile:
             file.watches,
             areas,
             60 * file.max_age_minutes,
-            3600 * file.give_up_hours,
+            HOUR_S * file.give_up_hours,
             uuid.uuid4().hex,
         )
 

@@ -9,6 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from ..models.event import Update
+from ..models.units import DAY_S
 from .alert_messages import Alert, name_of
 from .alert_outbox import Outbox
 from .alert_rules import Rules
@@ -17,7 +18,7 @@ from .events import EventFold
 ALERTS_PER_STORY = 3
 GROWTH = 10
 """A further alert needs this many times the posts of the last."""
-REMEMBER_S = 14 * 86_400
+REMEMBER_S = 14 * DAY_S
 """After its last update. A job that resumes from a savepoint writes updates again."""
 
 

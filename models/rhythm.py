@@ -11,9 +11,8 @@ from typing import Any
 import numpy as np
 
 from .compiled import compiled
+from .units import DAY_MS, HOUR_MS
 
-HOUR_MS = 3_600_000
-DAY_MS = 24 * HOUR_MS
 RECENT_MS = 2 * HOUR_MS
 """The mean age of what counts as recent: the time constant of every short-term count."""
 HISTORY_MS = 14 * DAY_MS

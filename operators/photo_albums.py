@@ -11,11 +11,11 @@ from ..models.codec import decode, encode
 from ..models.event import EVENT_FORMAT_VERSION, Update
 from ..models.photos.album import Album, file_update
 from ..models.settings import Settings
+from ..models.units import DAY_MS, HOUR_MS
 from .metrics import StageMetrics
 from .records import bytes_type
 
-_HOUR_MS = 3_600_000
-SPARE_MS = 24 * _HOUR_MS
+SPARE_MS = DAY_MS
 """An open event's album outlasts `events.quiet_hours` by this long, as a wide event closes later."""
 
 
@@ -29,7 +29,7 @@ class KeepAlbums(KeyedProcessFunction):
     def __init__(self, settings: Settings, live: bool) -> None:
         self._settings = settings.photos
         self._live = live
-        self._open_ms = round(settings.events.quiet_hours * _HOUR_MS) + SPARE_MS
+        self._open_ms = round(settings.events.quiet_hours * HOUR_MS) + SPARE_MS
 
     def open(self, runtime_context: RuntimeContext) -> None:
         self._albums = runtime_context.get_map_state(
@@ -63,8 +63,8 @@ class KeepAlbums(KeyedProcessFunction):
         return None if data is None else decode(data, Album)
 
     def __setitem__(self, event_id: str, album: Album) -> None:
-        kept_ms = _HOUR_MS if album.has_ended else self._open_ms
-        due_ms = ((self._timers.current_processing_time() + kept_ms) // _HOUR_MS + 1) * _HOUR_MS
+        kept_ms = HOUR_MS if album.has_ended else self._open_ms
+        due_ms = ((self._timers.current_processing_time() + kept_ms) // HOUR_MS + 1) * HOUR_MS
         self._albums.put(event_id, bytes(encode(album)))
         self._expiry.put(event_id, due_ms)
         self._timers.register_processing_time_timer(due_ms)

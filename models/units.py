@@ -1,0 +1,7 @@
+"""Lengths of time."""
+
+HOUR_S = 3600
+DAY_S = 24 * HOUR_S
+MINUTE_MS = 60_000
+HOUR_MS = 1000 * HOUR_S
+DAY_MS = 1000 * DAY_S
