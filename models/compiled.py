@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import config as numba_config
 
-from .cache import cache_folder
+from .cache import edition_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -26,7 +26,7 @@ def _sources_digest() -> str:
 # numba renews a cached function when its own file changes, but not when one that it calls does.
 # A folder for each state of the sources keeps an upgrade from running old machine code.
 # Their times count too, as they do for numba.
-MACHINE_CODE_FOLDER = cache_folder() / "compiled" / _sources_digest()
+MACHINE_CODE_FOLDER = edition_folder("compiled", _sources_digest())
 
 
 def compiled(function: Function) -> Function:
