@@ -93,6 +93,22 @@ def in_order(updates: Iterable[Update]) -> list[Update]:
     return sorted(updates, key=lambda each: (datetime.fromisoformat(each.updated_at), each.id, each.rank))
 
 
+def withhold_private(updates: list[Update]) -> list[Update]:
+    """Of a run that has ended: no text of an event that ended as private, or merged into such a one.
+
+    The tracker withholds text only from the revision at which it recognises the occasion.
+    """
+    last = {update.id: update for update in sorted(updates, key=lambda update: update.rank)}
+    towns = {event.id: event.place for event in last.values() if event.private}
+    while joined := {
+        event.id: towns[event.merged_into]
+        for event in last.values()
+        if event.merged_into in towns and event.id not in towns
+    }:
+        towns |= joined
+    return [each.without_text(towns[each.id]) if each.id in towns else each for each in updates]
+
+
 def fold_updates(updates: Iterable[Update]) -> list[Event]:
     """Each event's final form, in order of first report."""
     return EventFold(updates).events()

@@ -11,7 +11,7 @@ import msgspec
 from ..models.event import Update
 from ..models.post import Rejection
 from ..models.totals import is_total
-from .events import Event, as_json_values, fold_updates, in_order
+from .events import Event, as_json_values, fold_updates, in_order, withhold_private
 from .folders import files_aside
 from .posts import RejectedLine
 from .spool import split_origin
@@ -66,7 +66,7 @@ def gather_results(
     used = counts.get("context", Counter())["used"]
     if read != used + len(rejections):
         raise RuntimeError(f"{read} posts were read, but {used} used and {len(rejections)} rejected")
-    ordered = in_order(updates)
+    ordered = withhold_private(in_order(updates))
     events = fold_updates(ordered)
     reasons = Counter(rejection["reason"] for rejection in rejections)
     summary = {

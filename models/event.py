@@ -107,6 +107,12 @@ class Update(msgspec.Struct, kw_only=True):
         """Orders one event's updates, and tells each from the others."""
         return self.revision, 0 if self.photos is UNSET else self.photos.number
 
+    def without_text(self, town: str) -> "Update":
+        """What may be said of a private occasion. The posts' own name for the place could give it away."""
+        return replace(
+            self, private=True, title="", keywords=[], place=town, samples=[], witnesses=[], added_posts=[]
+        )
+
     def with_photos(
         self, result: PhotoResult, evidence: dict[str, Check], witnesses: list[Photo]
     ) -> "Update":

@@ -25,6 +25,7 @@ from quadwatch.jobs.progress import Status
 from quadwatch.jobs.replay import replay
 from quadwatch.models.compiled import MACHINE_CODE_FOLDER
 from quadwatch.models.text.table import table_path
+from updates import as_finished
 
 QUADWATCH = Path(sys.executable).with_name("quadwatch")
 PATIENCE_S = 400
@@ -237,7 +238,7 @@ def test_after_kills_and_upgrades_no_update_is_lost_and_none_comes_twice(life, e
     def by_event(updates):
         return sorted(updates, key=lambda update: update["id"])  # stable, so each event's order counts too
 
-    assert by_event(life.updates) == by_event(expected.updates)
+    assert by_event(as_finished(life.updates)) == by_event(expected.updates)
     assert [each["id"] for each in life.rejected] == ["nowhere"]
 
 

@@ -5,6 +5,7 @@ import uuid
 from datetime import UTC, datetime
 
 import msgspec
+from quadwatch.formats.events import as_json_values, withhold_private
 from quadwatch.models.event import Check, CitedPost, Update
 
 NOON = datetime(2025, 3, 3, 12, tzinfo=UTC)
@@ -40,6 +41,11 @@ def update(name="e1", revision=1, added=None, at=NOON, **fields):
         "added_posts": added,
     }
     return Update(id=name, revision=revision, **defaults | fields)
+
+
+def as_finished(live):
+    """A live run's updates, as dicts, without the text that a run with an end would have withheld."""
+    return as_json_values(withhold_private(msgspec.convert(list(live), list[Update])))
 
 
 def finished_run(folder, updates):
