@@ -15,7 +15,8 @@ from ..formats.savepoint import KeyedValues, read_keyed_state, read_savepoint, r
 from ..formats.tables import Table, event_columns
 from ..models.cells.baselines import CELL
 from ..models.cells.lookup import Baseline, baselines_at, cell_baselines
-from ..models.cells.stage import Cells, TileState
+from ..models.cells.stage import Cells, ShardState
+from ..models.cells.tiles import TILE, tile_of
 from ..models.codec import StateVersionError, encode
 from ..models.context.outlook import Outlook, ShortHistoryError, as_time, last_post_ms, outlook
 from ..models.context.stage import PULSE, Context, RegionState
@@ -27,7 +28,6 @@ from ..models.methods import METHOD_STAGES
 from ..models.pipeline import stage_class
 from ..models.privacy import Privacy
 from ..models.privacy_settings import PrivacySettings
-from ..models.space import enclosing_quadkey, to_grid
 from ..models.text.table import ModelUnavailableError
 from ..models.tracking.stage import Track, TrackState
 from ..models.tracking.standing import open_events
@@ -83,7 +83,7 @@ class SavedState:
         return Table.of(Holding, holdings)
 
     def regions(self) -> Table:
-        tiles = Counter(region for region, _ in self._tile_keys())
+        tiles = self._count_tiles()
         events = {name: len(track.reports) for name, track in self.states(Track.name).items()}
         summaries = (
             RegionSummary(
@@ -101,18 +101,15 @@ class SavedState:
     def baseline(self, lat: float, lon: float, time_ms: int | None) -> Table:
         if not (-90 <= lat <= 90 and -180 <= lon <= 180):
             raise InputError(f"{lat}, {lon} is no place: lat goes from -90 to 90, and lon from -180 to 180")
-        place = enclosing_quadkey([to_grid(lat, lon)])
         found = [
-            baseline
-            for tile, view in self._tiles(time_ms, holding=place)
-            for baseline in baselines_at(tile, view, lat, lon)
+            each for shard, view in self._shards(time_ms) for each in baselines_at(shard, view, lat, lon)
         ]
         if not found:
             raise InputError(f"there is no baseline at {lat}, {lon}: the job has had no posts from that tile")
         return Table.of(Baseline, found)
 
     def cells(self, time_ms: int | None) -> Table:
-        found = [baseline for tile, view in self._tiles(time_ms) for baseline in cell_baselines(tile, view)]
+        found = [each for shard, view in self._shards(time_ms) for each in cell_baselines(shard, view)]
         found.sort(key=lambda each: (each.region, each.cell))
         return Table.of(Baseline, found)
 
@@ -137,25 +134,34 @@ class SavedState:
     def _regions(self) -> dict[str, RegionState]:
         return self.states(Context.name)
 
-    def _tile_keys(self) -> list[tuple[str, str]]:
-        """The region and quadkey of each tile. A region's root keeps no baselines."""
-        stages = (stage for stage in (Cells.name, Grids.name) if stage in self._stages)
-        parts = (key.partition("/") for stage in stages for key in self._keys(stage))
-        return [(region, tile) for region, _, tile in parts if tile]
+    def _count_tiles(self) -> Counter[str]:
+        """By region."""
+        tiles = Counter[str]()
+        if Grids.name in self._stages:
+            tiles.update(key.partition("/")[0] for key in self._keys(Grids.name))
+        if Cells.name in self._stages:
+            for key in self._keys(Cells.name):
+                shard = self._state(Cells.name, key)
+                tiles[shard.region] += len(shard.tiles)
+        return tiles
 
-    def _tiles(self, time_ms: int | None, holding: str | None = None) -> Iterator[tuple[TileState, Outlook]]:
+    def _shards(self, time_ms: int | None) -> Iterator[tuple[ShardState, Outlook]]:
+        """Those that have tiles. A region's root keeps no baselines."""
         self._require(Cells.name, "baselines of this kind: only the default method does")
-        for region, tile in self._tile_keys():
-            if region not in self._regions:
-                raise InputError(f"{self.savepoint.folder} is damaged: it has no state for region {region!r}")
-            if holding is None or holding.startswith(tile):
-                try:
-                    view = outlook(self._regions[region], time_ms)
-                except ShortHistoryError as error:
-                    raise InputError(
-                        f"{error}, so it has baselines only for its last post: give no time"
-                    ) from None
-                yield self._state(Cells.name, f"{region}/{tile}"), view
+        for key in self._keys(Cells.name):
+            shard = self._state(Cells.name, key)
+            if shard.region not in self._regions:
+                raise InputError(
+                    f"{self.savepoint.folder} is damaged: it has no state for region {shard.region!r}"
+                )
+            if len(shard.tiles):
+                yield shard, self._outlook(shard.region, time_ms)
+
+    def _outlook(self, region: str, time_ms: int | None) -> Outlook:
+        try:
+            return outlook(self._regions[region], time_ms)
+        except ShortHistoryError as error:
+            raise InputError(f"{error}, so it has baselines only for its last post: give no time") from None
 
     def _require(self, stage: str, lacking: str) -> None:
         if stage not in self._stages:
@@ -202,7 +208,11 @@ def _fits_compiled_code(state: object) -> bool:
     """Arrays bring their own shape and type, and compiled code checks no index."""
     if isinstance(state, RegionState):
         return (state.pulse.dtype, state.pulse.shape) == (PULSE, (1,))
-    if isinstance(state, TileState):
-        keys, rows = state.cells.keys, state.cells.rows
-        return (keys.dtype, rows.dtype, keys.ndim, rows.shape) == (np.uint64, CELL, 1, keys.shape)
+    if isinstance(state, ShardState):
+        keys, rows, tiles = state.cells.keys, state.cells.rows, state.tiles
+        return (
+            (keys.dtype, rows.dtype, tiles.dtype) == (np.uint64, CELL, TILE)
+            and (keys.ndim, tiles.ndim, rows.shape) == (1, 1, keys.shape)
+            and bool(np.isin(tile_of(rows["expires"]), tile_of(tiles["clock"])).all())
+        )
     return True

@@ -1,6 +1,6 @@
 """Posts in columns, as they travel between stages and lie in windows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
 import msgspec
@@ -22,7 +22,6 @@ POST = np.dtype(
         ("x", "i8"),
         ("y", "i8"),
         ("point", "f4", (3,)),
-        ("vector", "i1", (DIMENSIONS,)),
         ("event_meaning", "f4"),
         ("hazard_meaning", "f4"),
         ("everyday_meaning", "f4"),
@@ -44,10 +43,13 @@ POST = np.dtype(
         ("region_recent_posts", "f4"),
         ("region_visits", "f4", (3,)),
         # From the tile that holds it.
+        ("tile", "i4"),  # its cell code, or 0 in the root
         ("guest", "?"),  # it lies in the tile next door, near the border
         ("resident", "?"),
         ("cited", "?"),
         ("semantic_weight", "f4"),
+        # From the post alone. It lies last, so that the fields which are read most share cache lines.
+        ("vector", "i1", (DIMENSIONS,)),
     ]
 )
 
@@ -105,6 +107,13 @@ class Batch(msgspec.Struct):
             )
             for part in np.split(indices, cuts)
         ]
+
+    def group(self, indices: np.ndarray, keys: np.ndarray) -> Iterator[tuple[int, np.ndarray, "Batch"]]:
+        """For each distinct key: the key, the places that have it, and the posts that `indices` has there."""
+        order = np.argsort(keys, kind="stable")
+        distinct, starts = np.unique(keys[order], return_index=True)
+        parts = self.split(indices[order], starts[1:])
+        return zip(distinct.tolist(), np.split(order, starts[1:]), parts, strict=True)
 
     def tail(self, start: int) -> "Batch":
         before = self.posts[:start]

@@ -30,10 +30,13 @@ MACHINE_CODE_FOLDER = edition_folder("compiled", _sources_digest())
 
 
 def compiled(function: Function) -> Function:
-    """Compile on first use, and keep the machine code on disk for later processes."""
+    """Compile on first use, and keep the machine code on disk for later processes.
+
+    A kernel lets go of the GIL, so the stages in one Flink worker run side by side.
+    """
     config: Any = numba_config
     usual, config.CACHE_DIR = config.CACHE_DIR, os.fspath(MACHINE_CODE_FOLDER)
     try:
-        return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
+        return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
     finally:
         config.CACHE_DIR = usual

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from .batch import Batch
-from .cells.stage import Cells, TileState
+from .cells.stage import Cells, ShardState
 from .codec import pack, unpack
 from .context.authors import TEXT
 from .context.ids import ID
@@ -22,6 +22,7 @@ from .pipeline import warm_up
 from .post import Post
 from .rhythm import DAY_MS
 from .settings import Settings
+from .space import quadkey
 from .topics.ranking import Ranker
 from .warm import Learnt, keying_settings
 
@@ -59,7 +60,8 @@ class Fitting:
         self._scratch = scratch
         self._kept: list[Path] = []
         self._regions: dict[str, RegionState] = {}
-        self._tiles: dict[str, TileState] = {}
+        self._shards: dict[str, ShardState] = {}
+        self._tile_posts = Counter[tuple[str, int]]()
         self._days: dict[str, set[int]] = defaultdict(set)
         self.used = 0
         self.rejected = Counter[str]()
@@ -74,16 +76,18 @@ class Fitting:
             output = self._context.process(state, [batch], 0)
             self.used += output.counts["used"]
             self.rejected.update(each.reason for each in output.rejections)
-            tiles = {key: part for key, part in output.messages if not key.endswith("/")}
-            for key, part in tiles.items():
-                self._cells.learn(self._tiles.setdefault(key, self._cells.start(key)), part, 0)
+            shards = {key: part for key, part in output.messages if not key.endswith("/")}
+            for key, part in shards.items():
+                self._cells.learn(self._shards.setdefault(key, self._cells.start(key)), part, 0)
+                for tile, posts_in_tile in zip(*np.unique_counts(part.posts["tile"]), strict=True):
+                    self._tile_posts[region, int(tile)] += int(posts_in_tile)
             if self._scratch:
                 self._kept.append(self._scratch / str(len(self._kept)))
-                self._kept[-1].write_bytes(pack(tiles))
+                self._kept[-1].write_bytes(pack((region, list(shards.values()))))
 
     @property
     def tiles(self) -> int:
-        return len(self._tiles)
+        return len(self._tile_posts)
 
     def span_ms(self) -> tuple[int, int]:
         regions = self._regions.values()
@@ -96,7 +100,7 @@ class Fitting:
             for name, state in self._regions.items()
         }
         keying = keying_settings(self._settings)
-        return {Context.name: Learnt(keying, regions), Cells.name: Learnt(keying, self._tiles)}
+        return {Context.name: Learnt(keying, regions), Cells.name: Learnt(keying, self._shards)}
 
     def grids(self, ranker: Ranker, progress: Callable[[float], None]) -> dict[str, FittedGrids]:
         """The parts for `convtree` and `semconvtree`."""
@@ -120,9 +124,12 @@ class Fitting:
     def _histories(self, ranker: Ranker, progress: Callable[[float], None]) -> Iterator[tuple[str, History]]:
         pieces: dict[str, list[History]] = defaultdict(list)
         for done, path in enumerate(self._kept, 1):
-            for key, batch in unpack(path.read_bytes(), dict[str, Batch]).items():
-                if self._tiles[key].clock >= MIN_TILE_POSTS:
-                    pieces[key].append(History.of(batch, frame_of(self._tiles[key].tile), ranker(batch)))
+            region, shards = unpack(path.read_bytes(), tuple[str, list[Batch]])
+            for shard in shards:
+                for code, _, batch in shard.group(np.arange(len(shard)), shard.posts["tile"]):
+                    if self._tile_posts[region, code] >= MIN_TILE_POSTS:
+                        tile = quadkey(code)
+                        pieces[f"{region}/{tile}"].append(History.of(batch, frame_of(tile), ranker(batch)))
             path.unlink()
             progress(done / len(self._kept))
         for key in sorted(pieces):
@@ -130,8 +137,8 @@ class Fitting:
 
     def _covered_hours(self, key: str) -> np.ndarray:
         """A day with no post in the whole region is a gap in the records, and not a quiet day."""
-        tile = self._tiles[key]
-        region, calendar = self._regions[tile.region], frame_of(tile.tile).calendar
+        name, tile = key.split("/")
+        region, calendar = self._regions[name], frame_of(tile).calendar
         first, last = calendar.hours_of(np.array([region.first_ms, region.pulse[0]["time_ms"]])).tolist()
         hours = np.arange(first, last + 1)
-        return hours[np.isin(calendar.start_ms(hours) // DAY_MS, list(self._days[tile.region]))]
+        return hours[np.isin(calendar.start_ms(hours) // DAY_MS, list(self._days[name]))]

@@ -41,7 +41,10 @@ class Memory(msgspec.Struct):
         return indices[known:].reshape(keys.shape)
 
     def forget(self, clock: int) -> None:
-        alive = np.flatnonzero(self.rows["expires"] > clock)
+        self.keep(self.rows["expires"] > clock)
+
+    def keep(self, is_alive: np.ndarray) -> None:
+        alive = np.flatnonzero(is_alive)
         self.keys, self.rows = self.keys.take(alive), self.rows.take(alive)
 
 

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numba.extending import register_jitable
 
 from .compiled import compiled
 
@@ -48,7 +49,8 @@ def to_grid(lat: float, lon: float) -> tuple[int, int]:
     return int((lon + 180) / 360 * GRID_SIZE) % GRID_SIZE, int(south * GRID_SIZE)
 
 
-def cell_codes(x: np.ndarray, y: np.ndarray, level: int) -> np.ndarray:
+@register_jitable
+def cell_codes(x: Any, y: Any, level: int) -> np.ndarray:
     """A number for the cell that holds each grid point. Points off the grid wrap east to west."""
     shift = GRID_LEVELS - level
     return _code((x % GRID_SIZE) >> shift, np.minimum(np.maximum(y, 0), GRID_SIZE - 1) >> shift, level)
@@ -57,7 +59,9 @@ def cell_codes(x: np.ndarray, y: np.ndarray, level: int) -> np.ndarray:
 def quadkey(code: int) -> str:
     """The name of the cell with this code: one digit a level, from the top."""
     level = code.bit_length() // 2
-    return "".join(str((code >> bit & 1) + 2 * (code >> level + bit & 1)) for bit in reversed(range(level)))
+    column, row = code % (1 << level), (code >> level) % (1 << level)
+    # A digit is its bit of the column, plus twice its bit of the row. The leading 1 keeps the zeros.
+    return str(10**level + int(f"{column:b}") + 2 * int(f"{row:b}"))[1:]
 
 
 def enclosing_quadkey(grid_points: Sequence[tuple[int, int]]) -> str:
@@ -69,32 +73,31 @@ def enclosing_quadkey(grid_points: Sequence[tuple[int, int]]) -> str:
     return quadkey(_code(x >> GRID_LEVELS - level, y >> GRID_LEVELS - level, level))
 
 
+@register_jitable
 def _code(column: Any, row: Any, level: int) -> Any:
     return (1 << 2 * level) | (row << level) | column
 
 
-def level_for(side_km: float, tile: str) -> int:
-    """The level at which cells inside a tile are nearest to this size. Cells shrink towards the poles."""
-    row = int("".join("01"[digit in "23"] for digit in tile), 2)
-    shrinkage = math.cosh(math.pi * (1 - 2 * (row + 0.5) / 2 ** len(tile)))
-    return round(math.log2(EQUATOR_KM / shrinkage / side_km))
+def level_for(side_km: float, tiles: np.ndarray) -> np.ndarray:
+    """The level at which cells inside each tile are nearest to this size. Cells shrink towards the poles."""
+    rows = 1 << np.frexp(tiles)[1].astype(np.int64) // 2
+    shrinkage = np.cosh(np.pi * (1 - 2 * (tiles // rows % rows + 0.5) / rows))
+    return np.rint(np.log2(EQUATOR_KM / shrinkage / side_km)).astype(np.int64)
 
 
-def corner_cells(x: np.ndarray, y: np.ndarray, level: int, reach: np.ndarray | int) -> np.ndarray:
-    """For each point, the cells under the corners of a square: north-west, north-east, and so on."""
-    corners = [
-        cell_codes(x + east * reach, y + south * reach, level) for south in (-1, 1) for east in (-1, 1)
-    ]
-    return np.stack(corners, axis=1)
+@register_jitable
+def corner_cell(x: Any, y: Any, level: int, reach: Any, corner: int) -> np.ndarray:
+    """The cell under a corner of the square around a point: north-west, north-east, and so on."""
+    return cell_codes(x + (corner % 2 * 2 - 1) * reach, y + (corner // 2 * 2 - 1) * reach, level)
 
 
 def tiles_within(x: np.ndarray, y: np.ndarray, level: int, reach_km: float) -> tuple[np.ndarray, np.ndarray]:
-    """Every pair of a point's index and a tile within reach of it, sorted by tile and then by index."""
+    """Every pair of a point's index and a tile within reach of it, sorted by index and then by tile."""
     stretch = np.cosh(np.pi * (1 - 2 * y / GRID_SIZE))
     reach = np.minimum(reach_km / EQUATOR_KM * stretch, 0.5 ** (level + 1)) * GRID_SIZE
-    corners = corner_cells(x, y, level, reach.astype(np.int64))
-    pairs = np.unique(corners << 32 | np.arange(len(x))[:, None])
-    return pairs & 0xFFFFFFFF, pairs >> 32
+    corners = np.stack([corner_cell(x, y, level, reach.astype(np.int64), corner) for corner in range(4)], 1)
+    pairs = np.unique(np.arange(len(x))[:, None] << 32 | corners)
+    return pairs >> 32, pairs & 0xFFFFFFFF
 
 
 def grid_point(cell: str, share: float) -> tuple[int, int]:

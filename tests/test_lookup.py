@@ -17,7 +17,6 @@ from quadwatch.models.privacy import Privacy
 from quadwatch.models.privacy_settings import PrivacySettings
 from quadwatch.models.rhythm import DAY_MS, HOUR_MS, RECENT_MS
 from quadwatch.models.settings import Settings
-from quadwatch.models.space import enclosing_quadkey, to_grid
 from quadwatch.models.stage import STEP_MS
 from quadwatch.models.tracking.cluster import MIN_EXCESS
 from quadwatch.models.tracking.standing import open_events
@@ -35,13 +34,13 @@ def visit(number, time_ms, place):
     return Post(str(number), time_ms, *place, f"u{number}", f"w{number}")
 
 
-def tiles(driver):
-    return [tile for tile in driver.states["cells"].values() if tile.tile]
+def shards(driver):
+    return [shard for shard in driver.states["cells"].values() if shard.shard]
 
 
 def baselines(driver, place, time_ms=None):
-    [tile] = [tile for tile in tiles(driver) if enclosing_quadkey([to_grid(*place)]).startswith(tile.tile)]
-    return baselines_at(tile, outlook(driver.states["context"]["world"], time_ms), *place)
+    view = outlook(driver.states["context"]["world"], time_ms)
+    return [each for shard in shards(driver) for each in baselines_at(shard, view, *place)]
 
 
 def commuters(days):
@@ -113,7 +112,7 @@ def test_each_visit_lies_in_one_cell_of_each_size_even_on_a_border(centre):
     ]
     driver, _ = driven([visit(number, MIDNIGHT_MS, place) for number, place in enumerate(places)])
     view = outlook(driver.states["context"]["world"], None)
-    cells = [(cell, cell_box(cell.cell)) for tile in tiles(driver) for cell in cell_baselines(tile, view)]
+    cells = [(cell, cell_box(cell.cell)) for shard in shards(driver) for cell in cell_baselines(shard, view)]
 
     def holds(box, lat, lon):
         return box.south <= lat < box.north and box.west <= lon < box.east

@@ -13,7 +13,7 @@ from quadwatch.formats.times import parse_time_ms
 from quadwatch.jobs import cli
 from quadwatch.jobs.saved_state import SavedState
 from quadwatch.models.cells.lookup import cell_baselines
-from quadwatch.models.cells.stage import ROOT_SPANS, TileState
+from quadwatch.models.cells.stage import ROOT_SPANS, ShardState
 from quadwatch.models.context.outlook import outlook
 from quadwatch.models.driver import Driver
 from quadwatch.models.memory import Memory
@@ -56,8 +56,8 @@ class HalfWay:
         """Without what depends on the length of batches: the order of rows, and posts that have expired."""
         if isinstance(value, Memory):
             return dict(zip(value.keys.tolist(), map(bytes, value.rows), strict=True))
-        if isinstance(value, TileState):
-            span_ms = Settings().cells.window_hours * HOUR_MS * (1 if value.tile else ROOT_SPANS)
+        if isinstance(value, ShardState):
+            span_ms = Settings().cells.window_hours * HOUR_MS * (1 if value.shard else ROOT_SPANS)
             expired = np.count_nonzero(value.window.posts["time_ms"] < self.now_ms - span_ms)
             value = msgspec.structs.replace(value, window=value.window.tail(expired))
         if isinstance(value, msgspec.Struct):
@@ -105,7 +105,7 @@ def test_the_command_gives_the_python_apis_cells_and_events(saved, half_way, cap
 
     states = half_way.driver.states
     view = outlook(states["context"]["world"], None)
-    cells = [cell for tile in states["cells"].values() if tile.tile for cell in cell_baselines(tile, view)]
+    cells = [cell for shard in states["cells"].values() for cell in cell_baselines(shard, view)]
     assert answer("cells") == as_json_values(sorted(cells, key=lambda cell: cell.cell))
     events = fold_updates(open_events(states["track"]["world"], Privacy(PrivacySettings())))
     assert events

@@ -68,7 +68,7 @@ def test_the_enclosing_cell_is_the_longest_common_quadkey(positions):
 
 @given(st.floats(-80, 80))
 def test_cells_have_about_the_same_size_at_any_latitude(lat):
-    level = level_for(0.15, quadkey(int(cell_codes(*grid((lat, 0.0)), 9)[0])))
+    level = level_for(0.15, cell_codes(*grid((lat, 0.0)), 9))[0]
     assert 0.1 < 40_030 * math.cos(math.radians(lat)) / 2**level < 0.22
 
 

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from quadwatch.api import run
+from quadwatch.models.cells import tiles as tiles_module
 from quadwatch.models.codec import STATE_VERSION, StateVersionError, decode, encode
 from quadwatch.models.context.stage import RegionState
 from quadwatch.models.driver import Driver
@@ -30,6 +31,24 @@ def whole(city_posts):
 @pytest.mark.parametrize("minutes", [1, 7, 180])
 def test_any_batch_length_and_a_trip_through_bytes_give_the_same_updates(city_posts, whole, minutes):
     assert updates_of(parsed(city_posts), minutes * STEP_MS, SHORT_WINDOW, through_bytes=minutes > 1) == whole
+
+
+@pytest.mark.parametrize("shards", [1, 1 << 40])
+def test_which_tiles_share_a_shard_changes_nothing(city_posts, whole, shards, monkeypatch):
+    monkeypatch.setattr(tiles_module, "SHARDS", shards)
+    assert updates_of(parsed(city_posts), 180 * STEP_MS, SHORT_WINDOW) == whole
+
+
+def test_a_silent_tile_is_dropped_from_a_shard_that_stays_busy(monkeypatch):
+    monkeypatch.setattr(tiles_module, "SHARDS", 1)
+    driver = Driver(Pipeline(Settings()))
+    driver.feed(parsed([post("once", 0, "hello", at=(10.2, 10.2))]))
+    sizes = []
+    for day in (30, 59, 61):
+        driver.feed(parsed([post(f"day {day}", day * 1440, "hello", at=(-30.2, 140.2))]))
+        shard = driver.states["cells"]["world/0"]
+        sizes.append((len(shard.tiles), len(shard.cells.keys)))
+    assert sizes == [(2, 6), (2, 6), (1, 3)]
 
 
 def test_months_of_silence_have_the_same_effect_inside_a_batch_as_between_two():
@@ -67,7 +86,7 @@ def test_windows_and_events_are_freed_when_they_close_and_baselines_after_a_long
     driver = Driver(Pipeline(Settings()))
     cut = group("cut", POWER_CUT, 700, 60, spread_km=6, every_minutes=0.2)
     driver.feed(parsed(everyday(hours=12, spread_km=60) + group("fire", FIRE, 600) + cut))
-    tiles = {key: state for key, state in driver.states["cells"].items() if state.tile}
+    tiles = {key: state for key, state in driver.states["cells"].items() if state.shard}
     assert all(len(state.window) for state in tiles.values())
     assert len(driver.states["track"]["world"].reports) == 2
 
@@ -86,7 +105,7 @@ def test_a_window_is_bounded_in_posts_and_in_time():
     for posts, limit in ((everyday(5000, 1, spread_km=1), 1000), (everyday(2400, 24, spread_km=1), 601)):
         driver = Driver(Pipeline(Settings(cells=CellSettings(window_posts=1000))))
         driver.feed(parsed(posts))
-        [window] = [state.window for state in driver.states["cells"].values() if state.tile]
+        [window] = [state.window for state in driver.states["cells"].values() if state.shard]
         assert len(window) == limit
         assert np.ptp(window.posts["time_ms"]) <= 6 * HOUR_MS
 

@@ -10,7 +10,8 @@ import numpy as np
 from ..compiled import compiled
 from ..memory import Memory, is_alive, renew, row_type
 from ..rhythm import RHYTHM_FIELDS, add_visit, clear_rhythm, read_rhythm, usual_visits
-from ..space import GRID_LEVELS, corner_cells, level_for
+from ..space import GRID_LEVELS, corner_cell, level_for
+from .tiles import within_tiles
 
 CELL_SIDES_KM = (0.15, 0.6, 2.4)
 SPOT, BLOCK, DISTRICT = range(3)
@@ -34,34 +35,35 @@ class Surroundings(NamedTuple):
         return Surroundings(self.cells[start:], self.weights[start:], self.own[start:])
 
 
-def surroundings(posts: np.ndarray, tile: str) -> Surroundings:
-    x, y = posts["x"].copy(), posts["y"].copy()
-    spot_level = level_for(CELL_SIDES_KM[SPOT], tile)
-    levels = [spot_level - round(np.log2(side / CELL_SIDES_KM[SPOT])) for side in CELL_SIDES_KM]
-    sides = 1 << (GRID_LEVELS - np.array(levels))
-    cells = np.stack(
-        [corner_cells(x, y, level, side // 2) for level, side in zip(levels, sides, strict=True)], 1
-    )
-    return Surroundings(cells, *_weigh(x, y, sides))
+def surroundings(posts: np.ndarray) -> Surroundings:
+    coarser = np.rint(np.log2(np.divide(CELL_SIDES_KM, CELL_SIDES_KM[SPOT]))).astype(np.int64)
+    return Surroundings(*_surround(posts, level_for(CELL_SIDES_KM[SPOT], posts["tile"]), coarser))
 
 
 @compiled
-def _weigh(x: np.ndarray, y: np.ndarray, sides: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    weights, own = np.empty((len(x), len(sides), 4), np.float32), np.empty((len(x), len(sides)), np.int8)
-    for i in range(len(x)):
-        for size, side in enumerate(sides):
-            east, south = (x[i] + side // 2) % side / side, (y[i] + side // 2) % side / side
+def _surround(
+    posts: np.ndarray, spot_levels: np.ndarray, coarser: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    shape = (len(posts), len(coarser), 4)
+    cells, weights, own = np.empty(shape, np.int64), np.empty(shape, np.float32), np.empty(shape[:2], np.int8)
+    for i, post in enumerate(posts):
+        x, y = post["x"], post["y"]
+        for size in range(len(coarser)):
+            level = spot_levels[i] - coarser[size]
+            side = 1 << GRID_LEVELS - level
+            east, south = (x + side // 2 & side - 1) / side, (y + side // 2 & side - 1) / side
             own[i, size] = (east >= 0.5) + 2 * (south >= 0.5)
             for corner in range(4):
+                cells[i, size, corner] = corner_cell(x, y, level, side // 2, corner)
                 weights[i, size, corner] = (east if corner % 2 else 1 - east) * (
                     south if corner // 2 else 1 - south
                 )
-    return weights, own
+    return cells, weights, own
 
 
 def observe_visits(cells: Memory, posts: np.ndarray, around: Surroundings, clock: np.ndarray) -> np.ndarray:
     """Learn from the posts. Returns, by post and size of cell, the recent and the usual visits before it."""
-    indices = cells.find(around.cells)
+    indices = cells.find(within_tiles(around.cells, posts["tile"]))
     return _observe(posts, cells.rows, indices, around.weights, around.own, clock)
 
 

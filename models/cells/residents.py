@@ -6,6 +6,7 @@ from ..compiled import compiled
 from ..hashing import mix
 from ..memory import Memory, renew, row_type
 from ..rhythm import HISTORY_MS, HOUR_MS, fade
+from .tiles import within_tiles
 
 STAY_LIFE_POSTS = 100_000
 STAY_MS = 10 * HOUR_MS
@@ -18,7 +19,7 @@ STAY = row_type(("start_ms", "i8"), ("posts", "f4"), ("earlier_posts", "f4"))
 
 def mark_residents(stays: Memory, posts: np.ndarray, cells: np.ndarray, clock: np.ndarray) -> None:
     """Set `resident` on posts whose author posted from the same cell during an earlier stay."""
-    indices = stays.find(posts["author"] ^ mix(cells.view(np.uint64)))
+    indices = stays.find(posts["author"] ^ mix(within_tiles(cells, posts["tile"])))
     _mark(posts, stays.rows, indices, clock)
 
 

@@ -7,6 +7,7 @@ from ..convtree.semantic import semantic_weight, smoothed_mean
 from ..memory import Memory, renew, row_type
 from ..rhythm import fade
 from ..topics.settings import MAX_CATEGORIES
+from .tiles import within_tiles
 
 USUAL_LIFE_POSTS = 100_000
 USUAL_VISITS = 1000
@@ -26,7 +27,8 @@ def weigh_topics(
     betas: np.ndarray,
 ) -> None:
     """Fill in each post's `semantic_weight`, and learn from it."""
-    indices = usual.find(np.append(cells, _WHOLE_TILE))
+    areas = np.stack([np.full(len(cells), _WHOLE_TILE), cells], axis=1)
+    indices = usual.find(within_tiles(areas, posts["tile"]))
     _weigh(posts, shares, usual.rows, indices, clock, alpha, betas)
 
 
@@ -44,7 +46,7 @@ def _weigh(
     usual = np.empty(topics)
     for i, post in enumerate(posts):
         usual[:] = 1 / topics
-        for index in (indices[-1], indices[i]):
+        for index in indices[i]:
             row = rows[index]
             totals = row["totals"]
             if not renew(row, clock[i], USUAL_LIFE_POSTS):

@@ -7,10 +7,14 @@ import pandas as pd
 
 from ..batch import Batch, Rows
 from ..compiled import compiled
+from .tiles import within_tiles
 
 
 class Window(NamedTuple):
-    """The posts from `first_new` on have just arrived. Post i may look back as far as `oldest[i]`."""
+    """The posts from `first_new` on have just arrived. Post i may look back as far as `oldest[i]`.
+
+    A shard's window holds the posts of several tiles, in order of time. `previous_use` stays within a tile.
+    """
 
     posts: Rows
     terms: Rows
@@ -24,11 +28,30 @@ class Window(NamedTuple):
 
 
 def index_window(batch: Batch, first_new: int, span_ms: int, max_posts: int) -> Window:
-    times, places = np.ascontiguousarray(batch.posts["time_ms"]), np.arange(len(batch))
-    oldest = np.maximum(np.searchsorted(times, times - span_ms), places - max_posts)
-    owner = np.repeat(places, batch.posts["term_count"])
-    previous_use = latest_before(batch.terms["hash"][:, None], np.zeros(len(owner), np.int8))[:, 0]
-    return Window(batch.posts, batch.terms, batch.term_bounds(), first_new, oldest, owner, previous_use)
+    posts, times = batch.posts, np.ascontiguousarray(batch.posts["time_ms"])
+    oldest = np.searchsorted(times, times - span_ms)
+    earlier, later = _apart_in_tile(posts, max_posts)
+    oldest[later] = np.maximum(oldest[later], earlier)
+    owner = np.repeat(np.arange(len(batch)), posts["term_count"])
+    terms = within_tiles(batch.terms["hash"], np.repeat(posts["tile"], posts["term_count"]))
+    previous_use = latest_before(terms[:, None], np.zeros(len(owner), np.int8))[:, 0]
+    return Window(posts, batch.terms, batch.term_bounds(), first_new, oldest, owner, previous_use)
+
+
+def slide(batch: Batch, from_ms: int, max_posts: int) -> Batch:
+    """The posts from this time on, and of those only each tile's latest."""
+    kept = batch.posts["time_ms"] >= from_ms
+    kept[_apart_in_tile(batch.posts, max_posts)[0]] = False
+    return batch if kept.all() else batch.take(np.flatnonzero(kept))
+
+
+def _apart_in_tile(posts: np.ndarray, distance: int) -> tuple[np.ndarray, np.ndarray]:
+    """The earlier and the later post of every pair that lies this many posts apart in one tile."""
+    tiles = np.ascontiguousarray(posts["tile"])
+    order = np.argsort(tiles, kind="stable")
+    earlier, later = order[:-distance], order[distance:]
+    same = tiles[earlier] == tiles[later]
+    return earlier[same], later[same]
 
 
 def latest_before(keys: np.ndarray, own: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ import numpy as np
 
 from ..batch import Batch
 from ..cells.pairs import REACH_KM
+from ..cells.tiles import shard_of
 from ..compiled import compiled
 from ..memory import Memory
 from ..post import Rejection
@@ -40,9 +41,10 @@ class RegionState(msgspec.Struct):
 
 
 class Context:
-    """Sends each post to `region/quadkey` of its tile, and to `region/`, the root of the quadtree.
+    """Sends each post to `region/shard` of its tile, and to `region/`, the root of the quadtree.
 
-    The power-law methods have no use for tiles, and the ConvTree methods none for the root.
+    The power-law methods have no use for tiles. The ConvTree methods have none for the root, and key each
+    tile apart, as `region/quadkey`.
     """
 
     name = "context"
@@ -87,21 +89,21 @@ class Context:
         for count, field in (("from_bots", "bot"), ("copied", "echo"), ("vaguely_placed", "vague")):
             output.counts[count] = int(posts[field].sum())
         if len(posts):
-            for tile, part in self._route(batch):
+            for key, part in self._route(batch):
                 part.history_shift_ms = state.history_shift
-                output.messages.append((f"{state.region}/{tile}", part))
+                output.messages.append((f"{state.region}/{key}", part))
         return output
 
     def _route(self, batch: Batch) -> list[tuple[str, Batch]]:
         routed = [] if self._next_stage == "grids" else [("", batch)]
         if self._next_stage == "verify":
             return routed
-        indices, codes = tiles_within(batch.posts["x"], batch.posts["y"], self._tile_level, REACH_KM)
-        is_guest = cell_codes(batch.posts["x"], batch.posts["y"], self._tile_level)[indices] != codes
-        tiles, starts = np.unique(codes, return_index=True)
-        for code, start, part in zip(tiles.tolist(), starts, batch.split(indices, starts[1:]), strict=True):
-            part.posts["guest"] = is_guest[start : start + len(part)]
-            routed.append((quadkey(code), part))
+        x, y, by_tile = batch.posts["x"].copy(), batch.posts["y"].copy(), self._next_stage == "grids"
+        indices, tiles = tiles_within(x, y, self._tile_level, REACH_KM)
+        is_guest = cell_codes(x, y, self._tile_level)[indices] != tiles
+        for key, places, part in batch.group(indices, tiles if by_tile else shard_of(tiles)):
+            part.posts["tile"], part.posts["guest"] = tiles[places], is_guest[places]
+            routed.append((quadkey(key) if by_tile else str(key), part))
         return routed
 
 

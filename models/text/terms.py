@@ -87,7 +87,7 @@ def spell_terms(texts: Sequence[str]) -> list[list[str]]:
     tokens = tokenise(texts)
     _, spans, bounds = _extract(*tokens)
     joined = tokens.code_points.tobytes().decode("utf-32-le", "surrogatepass")
-    spelt = [joined[start:end] for start, end in spans.tolist()]
+    spelt = [joined[start:end] for start, end in zip(*spans.T.tolist(), strict=True)]
     return [spelt[first:last] for first, last in pairwise(bounds.tolist())]
 
 
