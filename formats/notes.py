@@ -3,23 +3,21 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 import msgspec
 
 from ..models.post import Rejection
-from .posts import RejectedLine
 
 Record = TypeVar("Record")
-Rejected = TypeVar("Rejected", bound=Rejection)
 
 
-class Note(msgspec.Struct, Generic[Rejected]):
+class Note(msgspec.Struct):
     """The counts and rejections from one call of a stage."""
 
     stage: str
     counts: dict[str, int]
-    rejections: Sequence[Rejected]
+    rejections: Sequence[Rejection]
 
 
 def read_sink(folder: Path, kind: type[Record]) -> Iterator[Record]:
@@ -39,7 +37,7 @@ def read_notes(folder: Path) -> tuple[dict[str, Counter[str]], list[Rejection]]:
     """The counts of each stage, added up, and all rejections."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     rejections: list[Rejection] = []
-    for note in read_sink(folder, Note[RejectedLine]):
+    for note in read_sink(folder, Note):
         counts[note.stage].update(note.counts)
         rejections += note.rejections
     return counts, rejections

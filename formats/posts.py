@@ -22,14 +22,9 @@ MAX_IMAGES = 10
 TOO_DEEP = ("too_deep", "the JSON is nested too deeply to read")
 
 _QUOTED_VALUE_CHARS = 60
-_QUOTED_LINE_BYTES = 200
+_FIGURE = re.compile(r"[-+0-9.,:/ TZ]*")
+_CONTENT = re.compile(r"[^ -/:-@]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
-
-
-class RejectedLine(Rejection):
-    """A rejection that quotes the start of its line, where there is no id to know it by."""
-
-    raw: str | None = None
 
 
 class InvalidPostError(Exception):
@@ -69,13 +64,9 @@ def peek_time_ms(line: bytes) -> int | None:
 def parse_line(line: bytes, origin: str, max_text_chars: int) -> Post | Rejection:
     """The post on one line of JSON, or why there is none."""
     try:
-        result = parse_post(decode_json(line), origin, max_text_chars)
+        return parse_post(decode_json(line), origin, max_text_chars)
     except InvalidPostError as error:
-        result = Rejection(None, origin, *error.args)
-    if isinstance(result, Rejection) and result.id is None:
-        raw = line[:_QUOTED_LINE_BYTES].decode(errors="replace")
-        return RejectedLine(None, origin, result.reason, result.detail, raw)
-    return result
+        return Rejection(None, origin, *error.args)
 
 
 def parse_post(fields: object, origin: str, max_text_chars: int) -> Post | Rejection:
@@ -171,8 +162,8 @@ def check_name(value: object, field: str) -> str:
         return _encodable(value)
     if value is None or isinstance(value, str):
         raise InvalidPostError(f"missing_{field}", f"the post has no {field}")
-    why = ": a float may have lost digits" if isinstance(value, float) else ""
-    raise InvalidPostError(f"bad_{field}", f"{field} must be a string or an integer, not {quote(value)}{why}")
+    found = "a float, which may have lost digits" if isinstance(value, float) else quote(value)
+    raise InvalidPostError(f"bad_{field}", f"{field} must be a string or an integer, not {found}")
 
 
 def _time_ms(value: object) -> int:
@@ -237,7 +228,13 @@ def _encodable(text: str) -> str:
 
 
 def quote(value: object) -> str:
+    """A number or a time as it is, and of anything else only its shape.
+
+    Rejections are not pseudonymised, and once columns have slipped any field can hold a name or a text.
+    """
     if isinstance(value, (list, dict)):
         return "a list" if isinstance(value, list) else "an object"
+    if not (value is None or isinstance(value, int | float) or _FIGURE.fullmatch(value := str(value))):
+        value = _CONTENT.sub("x", value)
     text = repr(value)
     return text if len(text) <= _QUOTED_VALUE_CHARS else f"{text[:_QUOTED_VALUE_CHARS]}..."

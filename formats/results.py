@@ -13,7 +13,6 @@ from ..models.post import Rejection
 from ..models.totals import is_total
 from .events import Event, as_json_values, fold_updates, in_order, withhold_private
 from .folders import files_aside
-from .posts import RejectedLine
 from .spool import split_origin
 from .totals import TOTALS_FILE, total_records
 
@@ -44,10 +43,7 @@ class Results:
 def rejection_record(rejection: Rejection, **place: str | int) -> dict[str, Any]:
     """One line of rejected.jsonl. `place` says where the post was in its source."""
     record = {"format_version": RESULTS_FORMAT_VERSION, "id": rejection.id, **place}
-    record |= {"reason": rejection.reason, "detail": rejection.detail}
-    if isinstance(rejection, RejectedLine) and rejection.raw is not None:
-        record["raw"] = rejection.raw
-    return record
+    return record | {"reason": rejection.reason, "detail": rejection.detail}
 
 
 def topic_rejection_record(topic: str, rejection: Rejection) -> dict[str, Any]:

@@ -1,11 +1,11 @@
 """What the detection stages held when a savepoint was taken, and the questions that can be put to it."""
 
 from collections import Counter
-from collections.abc import Iterator, Sized
+from collections.abc import Callable, Iterator, Sized
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, Concatenate, ParamSpec
 
 import msgspec
 import numpy as np
@@ -33,6 +33,9 @@ from ..models.tracking.stage import Track, TrackState
 from ..models.tracking.standing import open_events
 from ..operators.layout import INBOX, STATE, value_of
 
+Arguments = ParamSpec("Arguments")
+Query = Callable[Concatenate["SavedState", Arguments], Table]
+
 
 class Holding(msgspec.Struct):
     """The item `all` is what an operator takes on disk. The others are parts of that, uncompressed."""
@@ -50,6 +53,20 @@ class RegionSummary(msgspec.Struct):
     last_post: datetime
     tiles: int
     open_events: int
+
+
+def _query(ask: Query[Arguments]) -> Query[Arguments]:
+    """Damage can leave state that is well formed and still absurd, such as an event with no posts."""
+
+    @wraps(ask)
+    def guarded(saved: "SavedState", /, *given: Arguments.args, **named: Arguments.kwargs) -> Table:
+        try:
+            return ask(saved, *given, **named)
+        except (ArithmeticError, LookupError, ValueError) as error:
+            cause = f"its state makes no sense ({type(error).__name__})"
+            raise InputError(f"{saved.savepoint.folder} is damaged: {cause}") from error
+
+    return guarded
 
 
 class SavedState:
@@ -71,6 +88,7 @@ class SavedState:
         """By key, as in `Driver.states`."""
         return {key: self._state(stage, key) for key in self._keys(stage)}
 
+    @_query
     def contents(self) -> Table:
         others = [
             each for each in self.savepoint.operators if each.size_bytes and each.uid not in self._stages
@@ -82,6 +100,7 @@ class SavedState:
         ]
         return Table.of(Holding, holdings)
 
+    @_query
     def regions(self) -> Table:
         tiles = self._count_tiles()
         events = {name: len(track.reports) for name, track in self.states(Track.name).items()}
@@ -98,6 +117,7 @@ class SavedState:
         )
         return Table.of(RegionSummary, summaries)
 
+    @_query
     def baseline(self, lat: float, lon: float, time_ms: int | None) -> Table:
         if not (-90 <= lat <= 90 and -180 <= lon <= 180):
             raise InputError(f"{lat}, {lon} is no place: lat goes from -90 to 90, and lon from -180 to 180")
@@ -108,16 +128,19 @@ class SavedState:
             raise InputError(f"there is no baseline at {lat}, {lon}: the job has had no posts from that tile")
         return Table.of(Baseline, found)
 
+    @_query
     def cells(self, time_ms: int | None) -> Table:
         found = [each for shard, view in self._shards(time_ms) for each in cell_baselines(shard, view)]
         found.sort(key=lambda each: (each.region, each.cell))
         return Table.of(Baseline, found)
 
+    @_query
     def grid(self) -> Table:
         self._require(Grids.name, "grids: only convtree and semconvtree do")
         tiles = self.states(Grids.name).values()
         return Table.of(GridCell, (cell for tile in tiles for cell in grid_cells(tile)))
 
+    @_query
     def events(self) -> Table:
         """With the fields of events.jsonl, in order of first report."""
         tracks: dict[str, TrackState] = self.states(Track.name)

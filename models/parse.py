@@ -6,6 +6,7 @@ from .batch import POST, Batch
 from .compiled import compiled
 from .hashing import hash_strings
 from .post import Post, Rejection
+from .privacy_names import account
 from .settings import Region, Settings
 from .space import locate, to_grid
 from .stage import Output
@@ -22,7 +23,7 @@ class Terms:
     def __init__(self, settings: Settings) -> None:
         self._regions = settings.regions
         self._categories = Categories(settings.categories)
-        self._trusted = set(map(_account, settings.events.trusted_accounts))
+        self._trusted = set(map(account, settings.events.trusted_accounts))
 
     def __call__(self, posts: list[Post]) -> Output[Batch]:
         output = Output[Batch]()
@@ -37,16 +38,12 @@ class Terms:
             if held := [posts[i] for i in np.flatnonzero(inside).tolist()]:
                 batch = _to_batch(held, lat[inside], lon[inside], self._categories)
                 if self._trusted:
-                    batch.posts["trusted"] = [_account(post.user) in self._trusted for post in held]
+                    batch.posts["trusted"] = [account(post.user) in self._trusted for post in held]
                 output.messages.append((region.name, batch))
         for post in (posts[i] for i in np.flatnonzero(outside).tolist()):
-            detail = f"{post.lat}, {post.lon} lies in none of the configured regions"
+            detail = f"about {post.lat:.1f}, {post.lon:.1f} lies in none of the configured regions"
             output.rejections.append(Rejection(post.id, post.origin, "outside_regions", detail))
         return output
-
-
-def _account(name: str) -> str:
-    return name.removeprefix("@").casefold()
 
 
 def _holds(region: Region, lat: np.ndarray, lon: np.ndarray) -> np.ndarray:

@@ -190,7 +190,6 @@ def test_each_rejection_has_its_line_and_every_post_is_counted(plain_run, posts)
     assert [(each["file"], each["line"]) for each in rejected] == [
         ("posts.jsonl", line) for line in range(read - len(rejected) + 1, read + 1)
     ]
-    assert rejected[-1]["raw"].endswith('"caf\ufffd"}')
     summary = plain_run.summary()
     assert (summary["read"], summary["used"], summary["rejected"]) == (read, read - 10, 10)
 

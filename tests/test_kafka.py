@@ -23,6 +23,7 @@ from quadwatch.jobs.broker import local_broker
 from quadwatch.jobs.java import find_java
 from quadwatch.models.errors import InputError
 from topics import new_topic, read, send
+from updates import as_finished
 
 QUADWATCH = Path(sys.executable).with_name("quadwatch")
 PASSWORD = "correct horse; battery=staple"
@@ -94,7 +95,8 @@ def test_uneven_partitions_give_the_results_of_a_file_and_bad_records_are_placed
 
     expected, rejected = api.run(city_posts), lines("rejected.jsonl")
     assert lines("events.jsonl") == expected.events
-    assert lines("updates.jsonl") == expected.updates == in_order(values(kafka, f"{kafka.topic}-updates"))
+    assert lines("updates.jsonl") == expected.updates
+    assert in_order(as_finished(values(kafka, f"{kafka.topic}-updates"))) == expected.updates
     after = sum(partition == 2 for partition, _ in dealt) + 1
     assert [
         (each["topic"], each["partition"], each["offset"], each["id"], each["reason"]) for each in rejected
@@ -153,8 +155,8 @@ def test_a_stop_and_a_crash_lose_and_repeat_nothing(broker, detect, tmp_path, ci
 
     send(kafka, dealt[most:])
     assert "/chk-" in finish(run_until(len(dealt)), signal.SIGTERM)[1]
-    assert in_order(read_sink(out / "updates", dict)) == expected
-    assert in_order(values(kafka, f"{kafka.topic}-updates")) == expected
+    assert in_order(as_finished(read_sink(out / "updates", dict))) == expected
+    assert in_order(as_finished(values(kafka, f"{kafka.topic}-updates"))) == expected
     assert [(each["id"], each["reason"]) for each in read_sink(out / "rejected", dict)] == [("late", "late")]
 
 

@@ -79,12 +79,25 @@ def test_a_bad_field_has_its_reason(changes, reason):
     ],
     ids=lambda value: str(value)[:20],
 )
-def test_an_unreadable_line_is_quoted(line, reason):
+def test_an_unreadable_line_has_its_reason(line, reason):
     rejection = parse_line(line, "here", MAX_TEXT_CHARS)
     assert (rejection.id, rejection.reason) == (None, reason)
-    assert rejection.raw[:4] == line[:4].decode()
-    assert len(rejection.raw) <= 200
     assert peek_time_ms(line) is None
+
+
+@pytest.mark.parametrize("field", ["time", "lat", "lon"])
+def test_a_rejection_shows_a_bad_figure_but_only_the_shape_of_words(field):
+    assert "'2015-13-01T10:00Z'" in parsed(**{field: "2015-13-01T10:00Z"}).detail
+    assert "'@xx: xx xx!'" in parsed(**{field: "@jo: 着火 12!"}).detail
+
+
+@pytest.mark.parametrize(
+    "line", ['"SECRET"', '{"user": "SECRET", "text": "SECRET"}', '{"text": "SECRET', {"user": 7357.0}]
+)
+def test_a_rejection_holds_no_author_and_no_text(line):
+    line = line if isinstance(line, str) else json.dumps(GOOD | line)
+    rejection = parse_line(line.encode(), "here", MAX_TEXT_CHARS)
+    assert rejection.reason and "SECRET" not in repr(rejection) and "7357" not in repr(rejection)
 
 
 def test_an_oversized_text_is_told_the_limit():

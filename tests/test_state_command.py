@@ -212,6 +212,13 @@ def test_arrays_of_another_shape_do_not_reach_compiled_code(state, copy):
     assert "is damaged" in state(copy, "cells", status=2)
 
 
+def test_state_that_is_well_formed_but_absurd_gives_one_line(state, copy):
+    stored = stored_state("track")
+    at = stored.index(b"detected_ms\xcf") + len(b"detected_ms\xcf")  # the top byte of a 64-bit time
+    replace_in(file_of(copy, "track"), stored, stored[:at] + b"\x7f" + stored[at + 1 :])
+    assert "is damaged: its state makes no sense" in state(copy, "events", status=2)
+
+
 def test_no_file_is_read_from_outside_the_folder(state, copy, tmp_path):
     file = file_of(copy, "track")
     replace_in(copy / "_metadata", file.name.encode(), b"../" + file.name[3:].encode())
@@ -228,6 +235,7 @@ def test_a_wrong_byte_gives_an_answer_or_one_line(copy, part, where, byte):
     file.write_bytes(sound[:at] + bytes([byte]) + sound[at + 1 :])
     try:
         read_state(copy).contents()
+        read_state(copy).events()
     except InputError as error:
         assert str(error).isprintable()
     finally:

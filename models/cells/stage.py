@@ -12,11 +12,11 @@ from ..candidates import Candidates, Finding
 from ..checks import judged
 from ..convtree.semantic import betas_of
 from ..memory import Memory
-from ..rhythm import HOUR_MS
 from ..settings import Settings
 from ..stage import Output, step_end_ms
 from ..text.categories import Categories
 from ..topics.ranking import ZeroShotRanker
+from ..units import HOUR_MS
 from ..warm import read_learnt, resume
 from .baselines import BLOCK, CELL, DISTRICT, observe_visits, surroundings
 from .bursts import find_bursts

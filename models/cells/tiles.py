@@ -11,7 +11,7 @@ import numpy as np
 from ..compiled import compiled
 from ..hashing import mix
 from ..memory import Memory
-from ..rhythm import DAY_MS
+from ..units import DAY_MS
 
 SHARDS = 64
 """For each region. Saved state and fitted models depend on it."""
