@@ -13,9 +13,10 @@ from quadwatch.models.convtree.history import SIGHTING, TAG, Frame, History
 from quadwatch.models.convtree.periods import PERIODS, Calendar, alike
 from quadwatch.models.convtree.semantic import MAX_WEIGHT, semantic_weights
 from quadwatch.models.convtree.settings import TreeSettings
-from quadwatch.models.convtree.tree import NODE, Box, Tree, blur, build_tree, split_point
+from quadwatch.models.convtree.tree import KERNEL, NODE, Box, blur, build_tree, split_point
 from quadwatch.models.settings import Settings
 from quadwatch.models.space import enclosing_quadkey, to_grid
+from scipy.ndimage import convolve
 
 SIDE = 25 * 400_000
 ROOT = Box(0, 0, SIDE, SIDE)
@@ -39,6 +40,12 @@ def test_one_convolution_spreads_half_to_each_neighbour_and_nothing_past_the_edg
     assert blur(matrix, 1) * 4 == pytest.approx(np.array([[4, 2, 0], [2, 3, 1], [0, 1, 2]]))
     # Again: the middle gets 3 + (4 + 2 + 2 + 1 + 1 + 2) / 2 = 9, and a corner 4 + (2 + 2 + 3) / 2 = 7.5.
     assert blur(matrix, 2)[0, 0] == pytest.approx(7.5 / 9)
+
+
+def test_blurring_gives_what_scipy_does():
+    matrix = np.random.default_rng(0).random((25, 25))
+    expected = convolve(convolve(matrix, KERNEL, mode="constant"), KERNEL, mode="constant")
+    assert blur(matrix, 2) == pytest.approx(expected / expected.max())
 
 
 @pytest.mark.parametrize(
@@ -123,9 +130,9 @@ def test_with_less_history_a_period_borrows_from_coarser_ones(days, level, hours
 
 
 def test_equation_6_is_a_mean_drawn_towards_the_parent():
-    tree = Tree(rows(NODE, (5, 5, 1), *[(0, 0, 0)] * 4))
-    shares = np.array([[1.0, 0]] * 10 + [[0, 1.0]] * 20)
-    means = topic_vectors(tree, np.array([1] * 10 + [2] * 20), shares)
+    nodes = rows(NODE, (5, 5, 1), *[(0, 0, 0)] * 4)
+    shares = np.array([[1.0, 0]] * 10 + [[0, 1.0]] * 20, np.float32)
+    means = topic_vectors(nodes, np.array([1] * 10 + [2] * 20), shares)
     root = (10 + 10 * 0.5) / (30 + 10)
     assert means[:, 0] == pytest.approx([root, (10 + 10 * root) / 20, 10 * root / 30, root, root])
     assert means.sum(1) == pytest.approx(1)

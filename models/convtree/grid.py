@@ -3,11 +3,12 @@
 import msgspec
 import numpy as np
 
+from ..compiled import compiled
 from ..hashing import mix
 from ..settings import Settings
 from .history import History
 from .semantic import MAX_WEIGHT, semantic_weights, smoothed_mean
-from .tree import Box, Tree, build_tree
+from .tree import ROUNDING, Box, Tree, build_tree
 
 LEAF_POSTS = {"convtree": 12.0, "semconvtree": 3.0}
 NOISE_WEIGHT = 0.1
@@ -54,7 +55,8 @@ def build_grid(history: History, hours: np.ndarray, level: int, root: Box, setti
 
     ordinary = ordinary_hours(by_cell_and_hour(weights))
     kept, shares = ordinary[cells, columns], past.shares()
-    topics, outstanding = topic_vectors(tree, cells[kept], shares[kept]).astype(np.float16), MAX_WEIGHT
+    topics = topic_vectors(tree.nodes, cells[kept], shares[kept]).astype(np.float16)
+    outstanding = MAX_WEIGHT
     if shares.size:
         betas = np.full(shares.shape[1], settings.semantic.beta)
         semantic = semantic_weights(shares, cells, topics.astype(np.float32), settings.semantic.alpha, betas)
@@ -74,25 +76,30 @@ def ranked_weights(history: History) -> np.ndarray:
 
 def ordinary_hours(counts: np.ndarray) -> np.ndarray:
     """For each cell, all but the hours that were anomalies themselves: events must not become the norm."""
-    # The tolerance is for a cell whose hours are all alike, where rounding alone would decide.
-    return counts <= counts.mean(1, keepdims=True) + SIGMAS * counts.std(1, keepdims=True) + 1e-9
+    return counts <= counts.mean(1, keepdims=True) + SIGMAS * counts.std(1, keepdims=True) + ROUNDING
 
 
-def topic_vectors(tree: Tree, cells: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """Equation 6 for every node. The root is drawn towards equal shares."""
-    size, topics = len(tree.nodes), shares.shape[1]
-    means = np.zeros((size, topics))
-    if not topics:
-        return means
-    posts = np.bincount(cells, minlength=size).astype(float)
-    totals = np.stack([np.bincount(cells, column, size) for column in shares.T], 1, dtype=float)
-    families = tree.families()
-    for parent, children in reversed(families):
-        posts[parent], totals[parent] = posts[children].sum(), totals[children].sum(0)
-    means[0] = smoothed_mean(totals[0], posts[0], np.full(topics, 1 / topics))
-    for parent, children in families:
-        for child in range(children.start, children.stop):
-            means[child] = smoothed_mean(totals[child], posts[child], means[parent])
+@compiled
+def topic_vectors(nodes: np.ndarray, cells: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Equation 6 for every node of a tree. The root is drawn towards equal shares."""
+    topics, parents = shares.shape[1], np.zeros(len(nodes), np.int64)
+    for node, first in enumerate(nodes["children"]):
+        if first:
+            parents[first : first + 4] = node
+    posts, totals = np.zeros(len(nodes)), np.zeros((len(nodes), topics))
+    for post, cell in enumerate(cells):
+        posts[cell] += 1
+        for topic in range(topics):
+            totals[cell, topic] += shares[post, topic]
+    for node in range(len(nodes) - 1, 0, -1):
+        posts[parents[node]] += posts[node]
+        for topic in range(topics):
+            totals[parents[node], topic] += totals[node, topic]
+    means = np.empty_like(totals)
+    for node in range(len(nodes)):
+        for topic in range(topics):
+            above = means[parents[node], topic] if node else 1 / topics
+            means[node, topic] = smoothed_mean(totals[node, topic], posts[node], above)
     return means
 
 

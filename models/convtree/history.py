@@ -7,8 +7,8 @@ import msgspec
 import numpy as np
 
 from ..batch import Batch, concatenate
+from ..compiled import compiled
 from ..gazetteer import main_zone
-from ..hashing import bounds_of
 from ..space import EQUATOR_KM, GRID_LEVELS, GRID_SIZE, from_grid, grid_point
 from ..text.terms import HASHTAG
 from ..topics.ranking import Ranking
@@ -74,7 +74,7 @@ class History(msgspec.Struct):
 
     def during(self, hours: np.ndarray) -> "History":
         """A copy of what happened in these hours, which are in order."""
-        posts, tags = (_runs(rows["hour"], hours) for rows in (self.posts, self.tags))
+        posts, tags = _rows_during(self.posts, hours), _rows_during(self.tags, hours)
         return History(self.posts.take(posts), self.topics[posts], self.tags.take(tags))
 
     def since(self, hour: int) -> "History":
@@ -90,7 +90,8 @@ class History(msgspec.Struct):
         return self.topics / np.float32(WHOLE_SHARE)
 
 
-def _runs(column: np.ndarray, hours: np.ndarray) -> np.ndarray:
-    starts, ends = np.searchsorted(column, np.stack([hours, hours + 1]).astype(column.dtype))
-    bounds = bounds_of(ends - starts)
-    return np.arange(bounds[-1]) + np.repeat(starts - bounds[:-1], ends - starts)
+@compiled
+def _rows_during(rows: np.ndarray, hours: np.ndarray) -> np.ndarray:
+    """NumPy would copy the whole column to search it."""
+    starts, ends = np.searchsorted(rows["hour"], hours), np.searchsorted(rows["hour"], hours, "right")
+    return np.array([row for i in range(len(hours)) for row in range(starts[i], ends[i])])

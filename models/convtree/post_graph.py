@@ -71,15 +71,32 @@ def find_events(hour: Hour, grid: Grid, first_new: int, min_authors: int) -> Ite
                 yield Finding(step_ms, group, 1 - 1 / people, evidence)
 
 
+def linked_hours(batch: Batch, seen: np.ndarray) -> set[int]:
+    """The hours in which two authors share a name. No other holds an event, whatever its grid would be."""
+    posts = np.flatnonzero(seen["is_event"])
+    holders, names = _names(batch.take(posts))
+    hours, authors = seen["hour"][posts[holders]], batch.posts["author"][posts[holders]]
+    order = np.lexsort((names, hours))
+    hours, names, authors = hours[order], names[order], authors[order]
+    shared = (hours[1:] == hours[:-1]) & (names[1:] == names[:-1]) & (authors[1:] != authors[:-1])
+    return set(hours[1:][shared].tolist())
+
+
+def _names(batch: Batch) -> tuple[np.ndarray, np.ndarray]:
+    """For each author, hashtag and mention: the post that has it, and its hash."""
+    posts, is_name = np.arange(len(batch)), batch.terms["kind"] != WORD
+    # Hashed like a term, an author links to the posts that mention them.
+    users = hash_strings([fold(post.user) for post in batch.originals()])
+    holders = np.concatenate([posts, np.repeat(posts, batch.posts["term_count"])[is_name]])
+    return holders, np.concatenate([users, batch.terms["hash"][is_name]])
+
+
 def _links(hour: Hour, grid: Grid, considered: np.ndarray) -> dict[int, list[int]]:
     """For each post that is not noise, the latest earlier one in its cell with each of its names."""
     posts = considered[hour.is_event[considered]]
-    batch = hour.batch.take(posts)
-    is_name = batch.terms["kind"] != WORD
-    # Hashed like a term, an author links to the posts that mention them.
-    users = hash_strings([fold(post.user) for post in batch.originals()])
-    owners = np.concatenate([posts, np.repeat(posts, batch.posts["term_count"])[is_name]])
-    keys = in_cell(hour.cells[owners], np.concatenate([users, batch.terms["hash"][is_name]]))
+    holders, names = _names(hour.batch.take(posts))
+    owners = posts[holders]
+    keys = in_cell(hour.cells[owners], names)
     unusual = np.flatnonzero(~np.isin(keys, grid.usual_tags))
     order = unusual[np.argsort(owners[unusual], kind="stable")]
     owners, previous = owners[order], latest_before(keys[order, None], np.zeros(len(order), np.int8))[:, 0]

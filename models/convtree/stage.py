@@ -15,13 +15,14 @@ from .fitted_grids import read_grids
 from .grid import Grid, build_grid, ranked_weights
 from .history import Frame, History
 from .periods import MIN_HOURS, alike
-from .post_graph import LOW_SCALE_AUTHORS, Hour, find_events
+from .post_graph import LOW_SCALE_AUTHORS, Hour, find_events, linked_hours
 from .semantic import betas_of, semantic_weights
 
 HISTORY_HOURS = 400 * 24
 """A year, and the month that overlaps."""
 
-frame_of = lru_cache(maxsize=4096)(Frame)
+frame_of = lru_cache(maxsize=1 << 16)(Frame)
+"""With room for every inhabited tile: a worldwide stream visits them all in turn."""
 
 
 class GridState(msgspec.Struct):
@@ -69,22 +70,23 @@ class Grids:
 
     def _take(self, state: GridState, batch: Batch, frame: Frame, output: Output[Candidates]) -> None:
         new = History.of(batch, frame, self._ranker(batch) if self._ranker else None)
-        hours, starts = np.unique(new.posts["hour"], return_index=True)
         if state.history is None:
-            state.first_hour = state.hour = int(hours[0])
+            state.first_hour = state.hour = int(new.posts["hour"][0])
         history = History.join([state.history, new]) if state.history else new
-        for hour, part in zip(hours.tolist(), batch.split(np.arange(len(batch)), starts[1:]), strict=True):
+        old, batch = len(state.window), Batch.join([state.window, batch])
+        seen = history.posts[-len(batch) :]
+        hours, starts, sizes = np.unique(seen["hour"], return_index=True, return_counts=True)
+        linked = linked_hours(batch, seen) if sizes[:-1].max(initial=0) >= LOW_SCALE_AUTHORS else set()
+        # The latest hour gets its grid in any case, for `quadwatch state` to show.
+        wanted = np.array([*(hour in linked for hour in hours[:-1].tolist()), True])
+        windows = iter(batch.split(wanted.repeat(sizes).nonzero()[0], sizes[wanted].cumsum()[:-1]))
+        for hour, start, is_wanted in zip(hours.tolist(), starts.tolist(), wanted, strict=True):
             if hour != state.hour:
                 state.first_hour = self._first_hour(state, history, hour)
-                state.hour, state.window, state.grid = hour, Batch.empty(), None
-            first_new, state.window = len(state.window), Batch.join([state.window, part])
-            if len(state.window) >= LOW_SCALE_AUTHORS:
-                state.grid = state.grid or self._grid(state, history, frame)
-                if state.grid and (
-                    findings := self._judge(
-                        state.window, first_new, state.grid, history.during(np.array([hour]))
-                    )
-                ):
+                state.hour, state.grid = hour, None
+            if is_wanted:
+                state.window = next(windows)
+                if findings := self._findings(state, max(old - start, 0), history, frame):
                     output.counts["candidates"] += len(findings)
                     output.messages.append((state.region, Candidates.found(state.window, findings)))
         state.history = history.since(state.first_hour)
@@ -109,16 +111,19 @@ class Grids:
                 return build_grid(history, state.first_hour + indices, level, frame.root, self._settings)
         return grid
 
-    def _judge(self, window: Batch, first_new: int, grid: Grid, seen: History) -> list[Finding]:
-        cells, weights, is_event = (
-            grid.tree.leaves_of(seen.posts),
-            ranked_weights(seen),
-            seen.posts["is_event"],
-        )
+    def _findings(self, state: GridState, first_new: int, history: History, frame: Frame) -> list[Finding]:
+        if len(state.window) < max(LOW_SCALE_AUTHORS, first_new + 1):
+            return []
+        grid = state.grid = state.grid or self._grid(state, history, frame)
+        if grid is None:
+            return []
+        seen = history.during(np.array([state.hour]))
+        cells, weights = grid.tree.leaves_of(seen.posts), ranked_weights(seen)
+        is_event = seen.posts["is_event"]
         stands_out = np.zeros(len(cells), bool)
         if self._ranker:
             usual, alpha = grid.topics.astype(np.float32), self._settings.semantic.alpha
             semantic = semantic_weights(seen.shares(), cells, usual, alpha, self._betas)
             weights, stands_out = weights * semantic, is_event & (semantic >= grid.outstanding)
-        hour = Hour(window, cells, weights, is_event, stands_out)
+        hour = Hour(state.window, cells, weights, is_event, stands_out)
         return list(find_events(hour, grid, first_new, self._settings.convtree.min_authors))
