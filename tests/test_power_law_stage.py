@@ -11,7 +11,7 @@ from quadwatch.models.context.stage import Context
 from quadwatch.models.parse import Terms
 from quadwatch.models.power_law import detection
 from quadwatch.models.power_law.embedding import Embedding, Words
-from quadwatch.models.power_law.keywords import WindowTerms
+from quadwatch.models.power_law.keywords import Lexicon, WindowTerms
 from quadwatch.models.power_law.retraining import Retrainer
 from quadwatch.models.power_law.settings import PowerLawSettings
 from quadwatch.models.power_law.stage import Verify, VerifyState
@@ -155,7 +155,7 @@ def test_these_are_no_event(posts, chosen):
 def test_what_was_common_before_the_window_is_no_keyword_and_no_telling_tag():
     usual = [post(f"usual{i}", i, f"the #daily word{i}") for i in range(20)]
     batch = annotated(usual + [post(f"new{i}", 300 + i, "the blaze #daily #fire") for i in range(8)])
-    terms, embedding = WindowTerms(batch.tail(20), set()), Embedding(Words.empty())
+    terms, embedding = WindowTerms(batch.tail(20), set(), Lexicon()), Embedding(Words.empty())
     assert terms.telling_tags == [{"fire"}] * 8
     vectors = terms.vectors(embedding)
     assert vectors.keywords[7] == pytest.approx(embedding(["blaze", "daily", "fire"]).mean(axis=0), abs=1e-6)

@@ -4,6 +4,10 @@ The tree is the one that scikit-learn builds. Compiled, it is cheap enough to bu
 A vector's cluster is the leaf entry that absorbed it.
 """
 
+import math
+from bisect import bisect_left
+from functools import cache
+
 import numpy as np
 
 from ..compiled import compiled
@@ -13,6 +17,7 @@ SMALL_CLUSTER_POSTS = 10
 MAX_SMALL_SHARE = 0.05
 THRESHOLD_STEP = 0.04
 """As a share of the radius of all the vectors, so that it suits any word model."""
+LOOK_BACK_STEPS = 3
 
 _MIN_RADIUS = 1e-3
 _MAX_HEIGHT = 64
@@ -30,12 +35,23 @@ def birch(vectors: np.ndarray, threshold: float, give_up: bool = False) -> np.nd
 
 
 def search_threshold(vectors: np.ndarray) -> tuple[np.ndarray, float]:
-    """Raise the threshold from near zero until the clusters are coarse enough. Returns them, and it."""
-    step = THRESHOLD_STEP * max(float(np.sqrt(vectors.var(axis=0).sum())), _MIN_RADIUS)
-    steps = 1
-    while not (len(labels := birch(vectors, steps * step, True)) and is_coarse_enough(np.bincount(labels))):
-        steps += 1
-    return labels, steps * step
+    """The clusters at the lowest threshold that makes them coarse enough, and that threshold.
+
+    The paper tries every step up from zero. Clusters nearly always grow with the threshold, so bisection
+    finds the same one with a third of the trees, once it has looked a few steps further down.
+    """
+    squares = np.square(vectors - vectors.mean(axis=0)).sum(axis=1)
+    step = THRESHOLD_STEP * max(math.sqrt(squares.mean()), _MIN_RADIUS)
+    labels_at = cache(lambda steps: birch(vectors, steps * step, True))
+
+    def stops(steps: int) -> bool:
+        return len(labels := labels_at(steps)) > 0 and is_coarse_enough(np.bincount(labels))
+
+    one_cluster = int(math.sqrt(squares.max()) / step) + 2
+    steps = bisect_left(range(one_cluster), True, lo=1, key=stops)
+    while lower := next(filter(stops, range(max(steps - LOOK_BACK_STEPS, 1), steps)), 0):
+        steps = lower
+    return labels_at(steps), steps * step
 
 
 def is_coarse_enough(sizes: np.ndarray) -> bool:

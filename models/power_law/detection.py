@@ -5,7 +5,7 @@ and a candidate must pass them all, so their order is free: the cheapest goes fi
 """
 
 from collections import Counter
-from collections.abc import Callable, Set
+from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -45,10 +45,10 @@ class Candidate(NamedTuple):
 class Round:
     """`window` holds the sliding windows, which end at `query_end_ms`, and the verification windows."""
 
-    def __init__(self, window: Batch, query_end_ms: int, settings: Settings, excluded: Set[str]) -> None:
+    def __init__(self, window: Batch, terms: WindowTerms, query_end_ms: int, settings: Settings) -> None:
         self._posts, self._query_end_ms = window.posts, query_end_ms
         self._settings, self._min_authors = settings.power_law, settings.events.min_authors
-        self._terms = WindowTerms(window, excluded)
+        self._terms = terms
         self.counts: Counter[str] = Counter()
 
     def findings(self, embedding: Callable[[], Embedding]) -> list[Finding]:

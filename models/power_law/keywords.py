@@ -4,9 +4,8 @@ The paper takes entities and noun phrases from an English tagger. In any languag
 needs no word list is: hashtags, mentions, and the words that are not common in the region.
 """
 
-from collections import Counter
-from collections.abc import Set
-from functools import cached_property
+from collections.abc import Callable, Set
+from functools import cached_property, lru_cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -29,19 +28,46 @@ class PostVectors(NamedTuple):
     texts: np.ndarray
 
 
+class TermCache:
+    """Some value for each term of the latest round. The next has mostly the same posts."""
+
+    def __init__(self) -> None:
+        self._hashes, self._values = np.empty(0, np.uint64), np.empty(0)
+
+    def __call__(self, hashes: np.ndarray, make: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """`hashes` are distinct and sorted, and `make` gives the values of those at some indices."""
+        is_known = np.isin(hashes, self._hashes, assume_unique=True)
+        made = make(np.flatnonzero(~is_known))
+        values = np.empty((len(hashes), *made.shape[1:]), made.dtype)
+        values[~is_known] = made
+        if is_known.any():
+            values[is_known] = self._values[np.searchsorted(self._hashes, hashes[is_known])]
+        self._hashes, self._values = hashes, values
+        return values
+
+
+class Lexicon:
+    """What one round leaves for the next, to save time. It changes no result."""
+
+    def __init__(self) -> None:
+        self.spellings = TermCache()
+        self.vectors = lru_cache(maxsize=1)(lambda _embedding: TermCache())
+
+
 class WindowTerms:
     """A term is judged as the region knew it at its first use here: no event makes its own terms common."""
 
-    def __init__(self, window: Batch, excluded: Set[str]) -> None:
-        self._window, self._excluded = window, excluded
+    def __init__(self, window: Batch, excluded: Set[str], lexicon: Lexicon) -> None:
+        self._window, self._excluded, self._lexicon = window, excluded, lexicon
         self._owners = np.repeat(np.arange(len(window)), window.posts["term_count"])
-        _, self._firsts, self._rows = np.unique(window.terms["hash"], return_index=True, return_inverse=True)
+        self._hashes, self._firsts, self._rows = np.unique(
+            window.terms["hash"], return_index=True, return_inverse=True
+        )
         uses = window.terms["uses"][self._firsts]
         region_posts = window.posts["region_posts"][self._owners[self._firsts]]
         self._common = ((uses >= MIN_COMMON_USES) & (uses >= COMMON_SHARE * region_posts))[self._rows]
         self._is_tag = window.terms["kind"] != WORD
-        self._originals = window.originals()
-        self._spelt = list(chain.from_iterable(spell_terms([post.text for post in self._originals])))
+        self._spelt = lexicon.spellings(self._hashes, self._spell)
 
     @cached_property
     def has_tags(self) -> list[bool]:
@@ -50,19 +76,33 @@ class WindowTerms:
     @cached_property
     def telling_tags(self) -> list[set[str]]:
         """Each post's tags that recur, and are neither listed, common, nor a name of where it was sent."""
-        uses = np.flatnonzero(self._is_tag & ~self._common).tolist()
-        counts = Counter(self._spelt[use] for use in uses)
-        tags: list[set[str]] = [set() for _ in self._originals]
-        for use, owner in zip(uses, self._owners[uses].tolist(), strict=True):
-            tag, post = self._spelt[use], self._originals[owner]
-            if counts[tag] > 1 and tag not in self._excluded and tag not in place_tags(post.lat, post.lon):
+        uses = np.flatnonzero(self._is_tag & ~self._common)
+        uses = uses[np.bincount(self._rows[uses])[self._rows[uses]] > 1]
+        owners = self._owners[uses]
+        tags: list[set[str]] = [set() for _ in range(len(self._window))]
+        for tag, owner, post in zip(
+            self._spelt[self._rows[uses]], owners.tolist(), self._window.take(owners).originals(), strict=True
+        ):
+            if tag not in self._excluded and tag not in place_tags(post.lat, post.lon):
                 tags[owner].add(tag)
         return tags
 
     def vectors(self, embedding: Embedding) -> PostVectors:
-        words = embedding([as_word(self._spelt[use]) for use in self._firsts.tolist()])
+        words = self._lexicon.vectors(embedding)(
+            self._hashes, lambda rows: embedding(list(map(as_word, self._spelt[rows])))
+        )
         is_keyword = self._is_tag | ~self._common
         return PostVectors(
             average(words, self._rows[is_keyword], self._owners[is_keyword], len(self._window)),
             average(words, self._rows, self._owners, len(self._window)),
         )
+
+    def _spell(self, rows: np.ndarray) -> np.ndarray:
+        """From only the posts that first use these terms."""
+        uses = self._firsts[rows]
+        posts, among = np.unique(self._owners[uses], return_inverse=True)
+        batch = self._window.take(posts)
+        spelt = np.array(
+            list(chain.from_iterable(spell_terms([post.text for post in batch.originals()]))), object
+        )
+        return spelt[batch.term_bounds()[among] + uses - self._window.term_bounds()[posts[among]]]

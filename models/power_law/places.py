@@ -27,6 +27,11 @@ class _Town(_Area, gc=False):
 
 def place_tags(lat: float, lon: float) -> frozenset[str]:
     """The city in every language, the country in English and, in the United States, the state."""
+    return _place_tags(round(lat, 2), round(lon, 2))
+
+
+@lru_cache(maxsize=1 << 16)
+def _place_tags(lat: float, lon: float) -> frozenset[str]:
     namesakes = _towns().get(place_name(lat, lon, CITY_RADIUS_KM))
     if not namesakes:
         return frozenset()

@@ -50,9 +50,10 @@ def groups_at_all_levels(tree: Iterator[Node], labels: np.ndarray, min_posts: in
     """
     groups: dict[tuple[int, int], Group] = {}
     for level, posts in tree:
+        if len(posts) < min_posts:
+            continue
         held = labels[posts]
-        clusters, sizes = np.unique(held, return_counts=True)
-        for cluster in clusters[(sizes >= min_posts) & (clusters >= 0)].tolist():
+        for cluster in np.flatnonzero(np.bincount(held + 1)[1:] >= min_posts).tolist():
             part = posts[held == cluster]
             # Groups are nested or disjoint, so one post and the size identify one.
             groups[int(part[0]), len(part)] = Group(cluster, level, part)

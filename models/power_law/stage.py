@@ -14,6 +14,7 @@ from .birch import search_threshold
 from .clauset import check_power_law
 from .detection import DELAY_MS, Round
 from .embedding import Embedding, Words
+from .keywords import Lexicon, WindowTerms
 from .pruning import as_tags
 from .retraining import TRAINING_SPAN_MS, Retrainer, WordState
 from .sampling import sample
@@ -39,6 +40,7 @@ class Verify:
         self._span_ms = settings.power_law.query_windows * self._query_ms
         self._excluded = as_tags([*settings.power_law.excluded, *(each.name for each in settings.regions)])
         self._retrainer = Retrainer(settings)
+        self._lexicon = Lexicon()
 
     def start(self, key: str) -> VerifyState:
         return VerifyState(key.split("/")[0], Batch.empty(), self._retrainer.start())
@@ -96,7 +98,8 @@ class Verify:
         output.counts["rounds"] += 1
         if queried >= self._settings.power_law.min_posts:
             window = state.window.take(np.arange(end))
-            this_round = Round(window, query_end_ms, self._settings, self._excluded)
+            terms = WindowTerms(window, self._excluded, self._lexicon)
+            this_round = Round(window, terms, query_end_ms, self._settings)
             embedding = partial(self._retrainer.embedding, state.region, state.words, query_end_ms + DELAY_MS)
             if findings := this_round.findings(embedding):
                 output.messages.append((state.region, Candidates.found(window, findings)))
