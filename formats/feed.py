@@ -11,12 +11,11 @@ import msgspec
 from ..models.errors import InputError
 from ..models.event import EVENT_FORMAT_VERSION, Update
 from .results import UPDATES_FILE
+from .sink_cursor import SinkCursor
 
 SINK_FOLDER = "updates"
 PAGE_BYTES = 4 << 20
 """A page ends with the line or the sink file in which it reaches this size."""
-SETTLE_NS = 3600 * 10**9
-"""Sink files appear out of order by at most the length of a checkpoint, which is far less than this."""
 
 _decode = msgspec.json.Decoder(Update).decode
 
@@ -72,10 +71,7 @@ class _FolderPosition(msgspec.Struct, tag="folder-1"):
     """The size and the time of the finished run's file, which tell it from one that replaces it."""
     offset: int = 0
     lines: int = 0
-    settled_ns: int = 0
-    """Every sink file up to this time has been read..."""
-    recent: dict[str, int] = {}
-    """...and so have these later ones."""
+    sink: SinkCursor = msgspec.field(default_factory=SinkCursor)
 
 
 class FolderFeed:
@@ -122,37 +118,23 @@ class FolderFeed:
         return Page(updates, restarted, written_s=stat.st_mtime if updates else None)
 
     def _read_sink(self) -> Page:
-        self._unread = self._unread or self._list_unread()
+        folder = self._folder / SINK_FOLDER
+        self._unread = self._unread or self._at.sink.unread(folder)
         page, size, taken = Page(), 0, {}
         for time_ns, name in self._unread:
             if size >= PAGE_BYTES:
                 break
             taken[name] = time_ns
             try:
-                lines = (self._folder / name).read_bytes()
+                lines = (folder / name).read_bytes()
             except FileNotFoundError:
-                page.problems.append(f"{self._folder / name} was deleted before it was read")
+                page.problems.append(f"{folder / name} was deleted before it was read")
                 continue
-            page.updates += _decode_lines(lines.splitlines(), self._folder / name, 1)
+            page.updates += _decode_lines(lines.splitlines(), folder / name, 1)
             page.written_s, size = time_ns / 1e9, size + len(lines)
         del self._unread[: len(taken)]
-        self._at.recent |= taken
+        self._at.sink.recent |= taken
         return page
-
-    def _list_unread(self) -> list[tuple[int, str]]:
-        """In order of writing: the sink's names are random, and its hours follow the job's time zone."""
-        at, unread = self._at, []
-        for hour in self._folder.glob(f"{SINK_FOLDER}/*/"):
-            if _changed_ns(hour) > at.settled_ns:
-                names = (str(part.relative_to(self._folder)) for part in hour.glob("part-*"))
-                unread += [
-                    (_changed_ns(self._folder / name), name) for name in names if name not in at.recent
-                ]
-        unread = sorted(each for each in unread if each[0] > at.settled_ns)
-        if at.recent and not unread:
-            at.settled_ns = max(at.settled_ns, max(at.recent.values()) - SETTLE_NS)
-            at.recent = {name: time_ns for name, time_ns in at.recent.items() if time_ns > at.settled_ns}
-        return unread
 
 
 def read_all(feed: Feed) -> Iterator[Update]:
@@ -185,11 +167,3 @@ def _check_version(version: int, place: str) -> None:
 
 def _decode_lines(lines: list[bytes], path: Path, first: int) -> list[Update]:
     return [decode_update(line, f"{path}, line {n}") for n, line in enumerate(lines, first) if line.strip()]
-
-
-def _changed_ns(path: Path) -> int:
-    """0 for what the job has just deleted for its age."""
-    try:
-        return path.stat().st_mtime_ns
-    except FileNotFoundError:
-        return 0

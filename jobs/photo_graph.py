@@ -10,10 +10,12 @@ from pyflink.java_gateway import get_gateway
 from pyflink.table import StreamTableEnvironment, Table
 from pyflink.table.expressions import col, lit
 
+from ..formats.feed import SINK_FOLDER
 from ..formats.kafka_client import find_span
 from ..operators.kafka import kafka_records, write_topic
 from ..operators.photo_albums import KeepAlbums
 from ..operators.photo_fetch import REQUESTS_IN_FLIGHT, FetchPhotos
+from ..operators.photo_folder import FollowFolder
 from ..operators.photo_review import ReviewPhotos
 from ..operators.records import NOTES, by_key, bytes_type
 from ..operators.sinks import line_sink
@@ -23,13 +25,12 @@ from .photo_source import photo_kafka, photo_source
 from .settings import RunSettings
 from .workspace import Workspace
 
-_FOLDER_POLL = "1 s"
-
 
 def build_photo_job(env: StreamExecutionEnvironment, settings: RunSettings, workspace: Workspace) -> None:
     """For a run with an end: a file of its updates -> the photo operators -> where its updates went."""
     tables = _tables(env, settings)
-    updates = _photo_operators(tables, _lines(tables, workspace.photo_input), settings, live=False)
+    lines = _lines(tables, workspace.photo_input)
+    updates = _photo_operators(tables, lines, KeepAlbums(settings, live=False), settings, live=False)
     _write(tables, updates, settings, workspace.updates)
     notes = with_uids(updates.get_side_output(NOTES), "notes")
     notes.sink_to(line_sink(workspace.notes)).name("notes").uid("notes")
@@ -38,27 +39,31 @@ def build_photo_job(env: StreamExecutionEnvironment, settings: RunSettings, work
 def build_live_photo_job(env: StreamExecutionEnvironment, settings: RunSettings) -> None:
     """The topic of updates, or else their folder -> the photo operators -> the same topic and folder."""
     tables, output = _tables(env, settings), settings.live_output()
-    folder = Path(output.folder, "updates") if output.folder else None
+    folder = Path(output.folder, SINK_FOLDER) if output.folder else None
+    tables.execute_sql(
+        "CREATE TEMPORARY TABLE ticks (tick BOOLEAN) WITH ('connector' = 'datagen', 'rows-per-second' = '1')"
+    )
     if folder and not output.updates_topic:
-        folder.mkdir(parents=True, exist_ok=True)
-        lines = _lines(tables, folder, f", 'source.monitor-interval' = '{_FOLDER_POLL}'")
+        source, albums = (
+            tables.sql_query("SELECT CAST(x'' AS BYTES) AS `value` FROM ticks"),
+            FollowFolder(settings, folder),
+        )
     else:
         kafka = photo_kafka(settings)
-        lines = kafka_records(tables, kafka, find_span(kafka))
-    _write(tables, _photo_operators(tables, lines, settings, live=True), settings, folder)
+        source, albums = kafka_records(tables, kafka, find_span(kafka)), KeepAlbums(settings, live=True)
+    _write(tables, _photo_operators(tables, source, albums, settings, live=True), settings, folder)
 
 
 def _photo_operators(
-    tables: StreamTableEnvironment, lines: Table, settings: RunSettings, live: bool
+    tables: StreamTableEnvironment, source: Table, albums: KeepAlbums, settings: RunSettings, live: bool
 ) -> DataStream:
     """albums -> fetch -> review."""
     parallelism = settings.photos.parallelism
-    keyed = lines.where(col("value").is_not_null).select(lit("albums").alias("key"), col("value"))
+    keyed = source.where(col("value").is_not_null).select(lit("albums").alias("key"), col("value"))
     rows = tables.to_append_stream(keyed, _row_type())
     with_uids(with_source_uid(rows, photo_source(settings) if live else "file"), "read")
 
-    requests = by_key(rows, bytes_type()).process(KeepAlbums(settings, live), bytes_type())
-    requests = requests.name("albums").uid("albums")
+    requests = by_key(rows, bytes_type()).process(albums, bytes_type()).name("albums").uid("albums")
 
     keys = _key_for_each_subtask(parallelism, rows)
     fetch = FetchPhotos(settings, keys)
@@ -81,20 +86,17 @@ def _tables(env: StreamExecutionEnvironment, settings: RunSettings) -> StreamTab
     return StreamTableEnvironment.create(env)
 
 
-def _lines(tables: StreamTableEnvironment, path: Path, options: str = "") -> Table:
+def _lines(tables: StreamTableEnvironment, path: Path) -> Table:
     quoted = str(path).replace("'", "''")
     tables.execute_sql(
         "CREATE TEMPORARY TABLE lines (`value` BYTES) "
-        f"WITH ('connector' = 'filesystem', 'format' = 'raw', 'path' = '{quoted}'{options})"
+        f"WITH ('connector' = 'filesystem', 'format' = 'raw', 'path' = '{quoted}')"
     )
     return tables.from_path("lines")
 
 
 def _ticks(tables: StreamTableEnvironment, keys: list[str]) -> DataStream:
     """An empty value for each key, every second."""
-    tables.execute_sql(
-        "CREATE TEMPORARY TABLE ticks (tick BOOLEAN) WITH ('connector' = 'datagen', 'rows-per-second' = '1')"
-    )
     listed = ", ".join(f"CAST('{key}' AS STRING)" for key in keys)
     query = f"SELECT name, CAST(x'' AS BYTES) FROM ticks CROSS JOIN UNNEST(ARRAY[{listed}]) AS names (name)"
     return tables.to_append_stream(tables.sql_query(query), _row_type())

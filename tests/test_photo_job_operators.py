@@ -2,16 +2,19 @@
 
 import msgspec
 from quadwatch.models.codec import decode, encode
-from quadwatch.models.photos.album import Request
+from quadwatch.models.photos.album import Album, Request
 from quadwatch.models.photos.collect import Collected
 from quadwatch.models.photos.review import Reviewer
 from quadwatch.models.photos.settings import PhotoSettings
 from quadwatch.models.settings import Settings
 from quadwatch.models.stage import Output
+from quadwatch.operators import photo_folder
 from quadwatch.operators.photo_albums import KeepAlbums
+from quadwatch.operators.photo_folder import FollowFolder
 from quadwatch.operators.photo_review import ReviewPhotos
 from test_photo_review import photo_update, post, update
 from test_stage_operator import Slot
+from updates import commit
 
 HOUR_MS = 3_600_000
 
@@ -69,6 +72,28 @@ def test_albums_are_freed_by_timers_soon_after_a_close_and_later_if_none_comes()
     assert list(flink.state["albums"]) == ["open"]
     flink.advance(33 * HOUR_MS)
     assert not any(flink.state.values()) and not flink.timers
+
+
+def test_a_folder_is_read_once_across_restarts_with_state_that_does_not_grow(tmp_path):
+    flink, asked, sizes = Flink(), [], []
+    for hour in range(48):
+        commit(tmp_path, [update(1, post(hour, "a"), id=str(hour))], f"hour-{hour}", 3600 * (hour + 1))
+        flink.start(FollowFolder(Settings(), tmp_path / "updates"))
+        asked += [decode(each, Request).update.id for each in flink.send(b"")]
+        sizes.append(len(flink.state["cursor"].held))
+    assert asked == [str(hour) for hour in range(48)]
+    assert decode(flink.state["albums"]["0"], Album).revisions == 1
+    assert max(sizes) < 2 * sizes[1]
+
+
+def test_a_backlog_of_files_is_spread_over_ticks_and_none_is_lost(tmp_path, monkeypatch):
+    monkeypatch.setattr(photo_folder, "BYTES_PER_TICK", 1)
+    for day in range(3):
+        commit(tmp_path, [update(1, post(day, "a"), id=str(day))], f"day-{day}", 86_400 * (day + 1))
+    flink = Flink()
+    flink.start(FollowFolder(Settings(), tmp_path / "updates"))
+    asked = [[decode(each, Request).update.id for each in flink.send(b"")] for _ in range(4)]
+    assert asked == [["0"], ["1"], ["2"], []]
 
 
 def test_the_jobs_own_output_and_junk_in_the_topic_are_passed_over():
