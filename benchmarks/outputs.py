@@ -18,10 +18,10 @@ from pathlib import Path
 import msgspec
 import numpy as np
 import yaml
-from quadwatch.formats.alert_outbox import Outbox
-from quadwatch.formats.alert_rules import RulesFile
-from quadwatch.formats.alert_store import open_store
-from quadwatch.formats.alert_stories import Stories
+from quadwatch.formats.alerts.outbox import Outbox
+from quadwatch.formats.alerts.rules import RulesFile
+from quadwatch.formats.alerts.store import open_store
+from quadwatch.formats.alerts.stories import Stories
 from quadwatch.formats.events import fold_updates
 from quadwatch.formats.totals import TOTALS_FILE, total_records
 from quadwatch.models.privacy import Privacy

@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from PIL import Image
 from quadwatch.formats.photo_folders import read_photo
-from quadwatch.jobs.witness_photos import extractor
-from quadwatch.jobs.witness_plot import plot_curves
+from quadwatch.jobs.witness.photos import extractor
+from quadwatch.jobs.witness.plot import plot_curves
 from quadwatch.models.photos.duplicates import fingerprint
 from quadwatch.models.photos.witness import descriptors, experiments, graphics
 from quadwatch.models.photos.witness.training import Examples, sift, train

@@ -12,11 +12,11 @@ from typing import NamedTuple
 import aiohttp
 import msgspec
 
-from ..formats.alert_messages import Message, alert_record, headline, request
-from ..formats.alert_outbox import Outbox
-from ..formats.alert_rules import Receiver, Rules, RulesFile
-from ..formats.alert_store import store_position
-from ..formats.alert_stories import Stories
+from ..formats.alerts.messages import Message, alert_record, headline, request
+from ..formats.alerts.outbox import Outbox
+from ..formats.alerts.rules import Receiver, Rules, RulesFile
+from ..formats.alerts.store import store_position
+from ..formats.alerts.stories import Stories
 from ..formats.feed import Feed, Page, read_all
 from ..models.errors import InputError, JobError
 

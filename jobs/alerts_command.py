@@ -34,8 +34,8 @@ def add_commands(add: Callable[..., argparse.ArgumentParser]) -> None:
 def _alerts(options: argparse.Namespace) -> None:
     import asyncio
 
-    from ..formats.alert_rules import RulesFile
-    from ..formats.alert_store import open_store, stored_position
+    from ..formats.alerts.rules import RulesFile
+    from ..formats.alerts.store import open_store, stored_position
     from .alerts import Sender, show_alerts
 
     settings = run_settings(options)

@@ -4,8 +4,8 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
-from . import witness_command
 from .options import add_config_flag, run_settings
+from .witness import command as witness_command
 
 
 def add_commands(add: Callable[..., argparse.ArgumentParser]) -> None:

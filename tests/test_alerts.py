@@ -12,12 +12,12 @@ import pytest
 import yaml
 from hypothesis import given
 from hypothesis import strategies as st
-from quadwatch.formats.alert_areas import Circle, read_area
-from quadwatch.formats.alert_messages import Message, headline, request
-from quadwatch.formats.alert_outbox import Outbox
-from quadwatch.formats.alert_rules import Receiver, RulesFile
-from quadwatch.formats.alert_store import open_store
-from quadwatch.formats.alert_stories import Stories
+from quadwatch.formats.alerts.areas import Circle, read_area
+from quadwatch.formats.alerts.messages import Message, headline, request
+from quadwatch.formats.alerts.outbox import Outbox
+from quadwatch.formats.alerts.rules import Receiver, RulesFile
+from quadwatch.formats.alerts.store import open_store
+from quadwatch.formats.alerts.stories import Stories
 from quadwatch.models.errors import InputError
 from quadwatch.models.event import PhotoResult
 from receiver import SECRET

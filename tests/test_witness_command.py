@@ -7,8 +7,8 @@ import numpy as np
 import photo_kit
 import pytest
 from PIL import Image
-from quadwatch.jobs import witness_photos
 from quadwatch.jobs.cli import main
+from quadwatch.jobs.witness import photos as witness_photos
 from quadwatch.models.photos.embedding import Embedder
 
 WORDS = ("--features", "words", "--words", "6")

@@ -11,8 +11,8 @@ import numpy as np
 import shapely
 from msgspec import Meta
 
-from ..models.errors import InputError
-from ..models.space import EARTH_RADIUS_KM
+from ...models.errors import InputError
+from ...models.space import EARTH_RADIUS_KM
 
 MAX_AREA_BYTES = 64 << 20
 

@@ -10,8 +10,8 @@ from typing import Any, Literal
 import msgspec
 from msgspec.structs import replace
 
-from ..models.event import Update
-from .alert_rules import Receiver
+from ...models.event import Update
+from .rules import Receiver
 
 ALERT_FORMAT_VERSION = 1
 SLACK_QUOTE_CHARACTERS = 280

@@ -13,17 +13,17 @@ from pathlib import Path
 import regex
 from PIL import Image
 
-from ..formats.folders import check_folder, files_aside
-from ..formats.readers.reader import Reader
-from ..formats.times import as_moment, parse_time_ms
-from ..models.errors import InputError
-from ..models.photos.fetch import Fetcher
-from ..models.photos.image import FORMATS, PhotoError, decode
-from ..models.photos.settings import PhotoSettings
-from ..models.photos.witness.sources import Pick, pick_photos
-from ..models.post import Post
-from ..models.text.terms import fold
-from .options import run_settings
+from ...formats.folders import check_folder, files_aside
+from ...formats.readers.reader import Reader
+from ...formats.times import as_moment, parse_time_ms
+from ...models.errors import InputError
+from ...models.photos.fetch import Fetcher
+from ...models.photos.image import FORMATS, PhotoError, decode
+from ...models.photos.settings import PhotoSettings
+from ...models.photos.witness.sources import Pick, pick_photos
+from ...models.post import Post
+from ...models.text.terms import fold
+from ..options import run_settings
 
 MAX_POSTS = 1_000_000
 """Those inside the period are held in memory."""

@@ -8,15 +8,15 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import asdict
 
-from ..formats.folders import check_folder, files_aside
-from ..formats.photo_folders import PhotoFolder, read_photo
-from ..models.errors import InputError
-from ..models.fitted import check_parts, write_parts
-from ..models.photos.image import PhotoError, Picture
-from ..models.photos.witness import experiments, training
-from ..models.photos.witness.model import WITNESS_PART, judge, load_witness_model
-from ..models.photos.witness.vocabulary import WORDS
-from .witness_photos import Labelled, batches, extractor, note, open_folder, read_labelled
+from ...formats.folders import check_folder, files_aside
+from ...formats.photo_folders import PhotoFolder, read_photo
+from ...models.errors import InputError
+from ...models.fitted import check_parts, write_parts
+from ...models.photos.image import PhotoError, Picture
+from ...models.photos.witness import experiments, training
+from ...models.photos.witness.model import WITNESS_PART, judge, load_witness_model
+from ...models.photos.witness.vocabulary import WORDS
+from .photos import Labelled, batches, extractor, note, open_folder, read_labelled
 
 PLOT_ENDINGS = (".png", ".svg", ".pdf")
 DOUBTFUL_RECALL = 0.75
@@ -75,7 +75,7 @@ def curve(options: Namespace) -> None:
         points.append(point)
         _print(features=options.features, **asdict(point))
     if plot is not None:
-        from .witness_plot import plot_curves
+        from .plot import plot_curves
 
         with files_aside(plot.parent, [plot.name], options.overwrite) as aside:
             plot_curves({options.features: points}, aside / plot.name)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import msgspec
 
-from ..models.units import HOUR_S
-from .alert_messages import DIGEST_ALERTS, Alert, Message
-from .alert_rules import Receiver
+from ...models.units import HOUR_S
+from .messages import DIGEST_ALERTS, Alert, Message
+from .rules import Receiver
 
 FIRST_RETRY_S = 1.0
 LONGEST_RETRY_S = 60.0

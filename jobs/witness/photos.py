@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..formats.photo_folders import PhotoFolder
-from ..models.errors import InputError
-from ..models.photos.coherence_settings import DeviceName
-from ..models.photos.device import choose_device
-from ..models.photos.duplicates import fingerprint
-from ..models.photos.embedding import Embedder
-from ..models.photos.image import Picture
-from ..models.photos.witness.descriptors import describe
-from ..models.photos.witness.training import Examples, sift
+from ...formats.photo_folders import PhotoFolder
+from ...models.errors import InputError
+from ...models.photos.coherence_settings import DeviceName
+from ...models.photos.device import choose_device
+from ...models.photos.duplicates import fingerprint
+from ...models.photos.embedding import Embedder
+from ...models.photos.image import Picture
+from ...models.photos.witness.descriptors import describe
+from ...models.photos.witness.training import Examples, sift
 
 MIN_PHOTOS = 10
 """Of each label, so that each of five folds tests two."""

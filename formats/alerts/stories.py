@@ -8,12 +8,12 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from ..models.event import Update
-from ..models.units import DAY_S
-from .alert_messages import Alert, name_of
-from .alert_outbox import Outbox
-from .alert_rules import Rules
-from .events import EventFold
+from ...models.event import Update
+from ...models.units import DAY_S
+from ..events import EventFold
+from .messages import Alert, name_of
+from .outbox import Outbox
+from .rules import Rules
 
 ALERTS_PER_STORY = 3
 GROWTH = 10

@@ -6,7 +6,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
-from ..models.photos.witness.experiments import CURVE_PHOTOS, CurvePoint
+from ...models.photos.witness.experiments import CURVE_PHOTOS, CurvePoint
 
 
 def plot_curves(curves: Mapping[str, Sequence[CurvePoint]], file: Path) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from ..models.errors import InputError, JobError
+from ...models.errors import InputError, JobError
 
 STORE_VERSION = 1
 

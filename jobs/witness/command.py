@@ -4,8 +4,8 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
-from .input_flags import FILES_HELP, add_input_flags
-from .options import add_config_flag
+from ..input_flags import FILES_HELP, add_input_flags
+from ..options import add_config_flag
 
 MIN_WORDS, MAX_WORDS = 2, 2000
 SWEPT_WORDS = (200, 400, 600, 800)
@@ -96,10 +96,10 @@ def _whole(least: int, most: int) -> Callable[[str], int]:
 
 def _run(name: str, options: argparse.Namespace) -> None:
     if name == "collect":
-        from .witness_collect import collect
+        from .collect import collect
 
         collect(options)
     else:
-        from . import witness_learning
+        from . import learning
 
-        getattr(witness_learning, name)(options)
+        getattr(learning, name)(options)

@@ -13,13 +13,13 @@ from urllib.parse import urlsplit
 from msgspec import Meta
 from msgspec.structs import replace
 
-from ..models.errors import InputError
-from ..models.event import Update
-from ..models.section import Latitude, Longitude, Section
-from ..models.units import HOUR_S
-from .alert_areas import Area, Circle, read_area
-from .kafka_settings import VARIABLE_REFERENCE
-from .settings_file import read_settings
+from ...models.errors import InputError
+from ...models.event import Update
+from ...models.section import Latitude, Longitude, Section
+from ...models.units import HOUR_S
+from ..kafka_settings import VARIABLE_REFERENCE
+from ..settings_file import read_settings
+from .areas import Area, Circle, read_area
 
 MIN_SECRET_BYTES = 24
 """As Standard Webhooks asks."""
