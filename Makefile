@@ -4,6 +4,7 @@ BIN := .venv/bin
 PYTHON ?= $(shell for python in python3.11 python3.12 python3 python; do \
 	$$python -c 'import sys; sys.exit(sys.version_info[:2] not in [(3, 11), (3, 12)])' 2>/dev/null \
 	&& echo $$python && break; done)
+TEST_WORKERS ?= 2
 HAS_JAVA := $(BIN)/python -c 'from quadwatch.jobs.java import find_java; find_java()' 2>/dev/null
 HAS_MAVEN := $(BIN)/python -c 'from quadwatch.jobs.jars import find_maven; find_maven()' 2>/dev/null
 
@@ -12,8 +13,9 @@ HAS_MAVEN := $(BIN)/python -c 'from quadwatch.jobs.jars import find_maven; find_
 demo: setup
 	$(BIN)/quadwatch demo --out out/demo --overwrite
 
+# A file's tests share their runs of Flink, so each file goes whole to one worker.
 test: setup maven chromium
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n $(TEST_WORKERS) --dist loadfile --no-loadscope-reorder
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -11,6 +11,8 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Literal
 
+from filelock import FileLock
+
 from ..models.cache import cache_folder
 from ..models.errors import InputError
 from .java import find_java
@@ -32,9 +34,10 @@ def ensure_jars(profile: Profile) -> list[Path]:
     folder = jar_folder(profile)
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder.parent) as aside:
-            _fetch(profile, Path(aside, "jars"))
+        # Two Mavens at once can spoil each other's downloads.
+        with FileLock(folder.parent / "lock"), tempfile.TemporaryDirectory(dir=folder.parent) as aside:
             if not folder.exists():  # another command may have been quicker
+                _fetch(profile, Path(aside, "jars"))
                 Path(aside, "jars").rename(folder)
     return sorted(folder.glob("*.jar"))
 
