@@ -1,13 +1,11 @@
 """Photos by way of the server, so that a reader's browser never contacts a stranger's link."""
 
 import asyncio
-import io
 
 from aiohttp import web
-from PIL import Image
 
 from ..models.photos.fetch import Fetcher
-from ..models.photos.image import PhotoError, decode
+from ..models.photos.image import PhotoError, as_jpeg, decode
 from ..models.photos.settings import PhotoSettings
 
 JPEG_QUALITY = 85
@@ -37,7 +35,4 @@ class PhotoRelay:
 
     def _redraw(self, data: bytes) -> bytes:
         """Only the pixels go on: no script, and no metadata about the photographer."""
-        picture = decode(data, len(data), round(self._settings.max_megapixels * 1e6))
-        jpeg = io.BytesIO()
-        Image.fromarray(picture).save(jpeg, "JPEG", quality=JPEG_QUALITY)
-        return jpeg.getvalue()
+        return as_jpeg(decode(data, len(data), self._settings.max_pixels), JPEG_QUALITY)

@@ -6,7 +6,6 @@ from datetime import datetime
 from typing import Any
 
 import msgspec
-from msgspec.structs import replace
 
 from ..models.event import PhotoResult, Update
 
@@ -44,7 +43,7 @@ class EventFold:
 
     def add(self, update: Update) -> bool:
         """False if the update says nothing new."""
-        bare = replace(update, added_post_ids=[], added_posts=[])
+        bare = update.without_posts()
         folded = self._events.setdefault(update.id, _Folded(bare))
         if update.is_photo_update:
             if folded.photo_update and folded.photo_update.rank >= update.rank:

@@ -7,11 +7,12 @@ from msgspec import Meta
 
 from ..models.errors import InputError
 from ..models.section import Section
+from ..models.units import DAY_S
 from .times import parse_time_ms
 
 Name = Annotated[str, Meta(pattern=r"^[A-Za-z0-9._-]{1,200}\Z")]
 Variable = Annotated[str, Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]*\Z")]
-Seconds = Annotated[float, Meta(ge=0, le=7 * 86_400)]
+Seconds = Annotated[float, Meta(ge=0, le=7 * DAY_S)]
 
 VARIABLE_REFERENCE = re.compile(r"\$\{env:(\w+)\}")
 
@@ -54,7 +55,7 @@ class KafkaSettings(Section, frozen=True):
     """How far a post may be behind the newest in its partition. Every alert waits this long."""
     future_tolerance_s: Seconds = 60.0
     """How far a post may be ahead of its Kafka timestamp."""
-    quiet_s: Annotated[float, Meta(ge=1, le=7 * 86_400)] = 10.0
+    quiet_s: Annotated[float, Meta(ge=1, le=7 * DAY_S)] = 10.0
     """How long a partition must be seen to have nothing new before time goes on without it."""
     security: Security = Security()
     properties: dict[str, str | int | float | bool] = {}  # noqa: RUF012 (msgspec copies it)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from ..models.codec import STATE_VERSION
 from ..models.errors import InputError
-from ..models.fitted import MANIFEST_FILE, read_manifest
+from ..models.fitted import MANIFEST_FILE, part_path, read_manifest
 from ..models.privacy_key import with_key
 from ..models.text.table import ensure_table
 from .client import environment
@@ -68,8 +68,8 @@ def main() -> None:
 def _archive(model: Path, path: Path) -> str:
     """Only the model's own files: a user may keep much else in its folder."""
     with zipfile.ZipFile(path, "w", strict_timestamps=False) as archive:
-        for name in (MANIFEST_FILE, *(f"{part}.msgpack" for part in read_manifest(model).parts)):
-            archive.write(model / name, name)
+        for file in (model / MANIFEST_FILE, *(part_path(model, part) for part in read_manifest(model).parts)):
+            archive.write(file, file.name)
     return str(path)
 
 

@@ -13,6 +13,7 @@ from rich.text import Text
 
 from ..formats.events import Event
 from ..formats.results import EVENTS_FILE, REJECTED_FILE, Results
+from ..formats.wording import plural
 from ..models.photos.album import STAGE_NAME as PHOTO_STAGE
 from ..models.photos.album import UNUSABLE
 from ..models.scoring import Report
@@ -40,7 +41,7 @@ def show_results(results: Results, out: Path | None) -> None:
     if events:
         shown = sorted(events, key=lambda event: (-event["confidence"], -event["authors"]))[:MAX_TABLE_ROWS]
         output.print(_event_table(sorted(shown, key=lambda event: datetime.fromisoformat(event["start"]))))
-        found = f"Found {_plural(len(events), 'event')}"
+        found = f"Found {plural(len(events), 'event')}"
         if merged := len(results.events) - len(events):
             found += f", and {merged:,} more that merged into them"
         lines.append(
@@ -50,7 +51,7 @@ def show_results(results: Results, out: Path | None) -> None:
         lines.append(f"No events: {_where_posts_ran_out(summary)}.")
     reasons = Counter(summary["rejected_by_reason"]).most_common()
     why = f" ({', '.join(f'{count:,} {reason}' for reason, count in reasons)})" if reasons else ""
-    read = _plural(summary["read"], "post")
+    read = plural(summary["read"], "post")
     lines.append(f"Read {read}: {summary['used']:,} used, {summary['rejected']:,} rejected{why}.")
     if photos := summary["stages"].get(PHOTO_STAGE):
         lines.append(_what_became_of_photos(photos))
@@ -119,13 +120,11 @@ def _where_posts_ran_out(summary: dict[str, Any]) -> str:
             f"the posts ran out at the {finder} stage, where no place had an unusual burst of related posts"
         )
     if not clusters and (dropped := summary["stages"].get("gate", {}).get("fail")):
-        return f"the posts ran out at the gate stage: {_plural(dropped, 'candidate')} had unrelated photos"
-    found = (
-        f"the posts ran out at the track stage: the {finder} stage gave {_plural(candidates, 'candidate')}"
-    )
+        return f"the posts ran out at the gate stage: {plural(dropped, 'candidate')} had unrelated photos"
+    found = f"the posts ran out at the track stage: the {finder} stage gave {plural(candidates, 'candidate')}"
     if not clusters:
         return f"{found}, but these formed no cluster"
-    return f"{found} and these formed {_plural(clusters, 'cluster')}, with too little evidence to report"
+    return f"{found} and these formed {plural(clusters, 'cluster')}, with too little evidence to report"
 
 
 def _what_became_of_photos(counts: dict[str, int]) -> str:
@@ -135,7 +134,3 @@ def _what_became_of_photos(counts: dict[str, int]) -> str:
     if "outside_folder" in reasons:
         line += " Links that are paths are read only inside --photo-folder."
     return line
-
-
-def _plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

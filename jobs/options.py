@@ -1,6 +1,7 @@
 """The flags that several commands share, and the settings that come of them."""
 
 import argparse
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,6 +26,22 @@ _SETTING_OF_FLAG = {
     "no_photos": ("photos", "enabled"),
     **SETTING_OF_INPUT_FLAG,
 }
+
+
+def command_adder(parser: argparse.ArgumentParser) -> Callable[..., argparse.ArgumentParser]:
+    """The function that adds a command below this parser, which by itself prints its help."""
+    parser.set_defaults(command=lambda _: parser.print_help())
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+
+    def add(
+        name: str, run: Callable[[argparse.Namespace], None] | None, summary: str, aliases: Sequence[str] = ()
+    ) -> argparse.ArgumentParser:
+        description = f"{summary[0].upper()}{summary[1:]}."
+        command = commands.add_parser(name, aliases=aliases, help=summary, description=description)
+        command.set_defaults(command=run)
+        return command
+
+    return add
 
 
 def add_config_flag(parser: argparse.ArgumentParser) -> None:

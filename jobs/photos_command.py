@@ -4,21 +4,12 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
-from .options import add_config_flag, run_settings
+from .options import add_config_flag, command_adder, run_settings
 from .witness import command as witness_command
 
 
 def add_commands(add: Callable[..., argparse.ArgumentParser]) -> None:
-    photos = add("photos", lambda _: photos.print_help(), "judge photos: their coherence, and witnesses")
-    commands = photos.add_subparsers(title="commands", metavar="COMMAND")
-
-    def add_below(
-        name: str, run: Callable[[argparse.Namespace], None], summary: str
-    ) -> argparse.ArgumentParser:
-        command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
-        command.set_defaults(command=run)
-        return command
-
+    add_below = command_adder(add("photos", None, "judge photos: their coherence, and witnesses"))
     coherence = add_below("coherence", _coherence, "score how far each folder's photos show one occasion")
     flag = coherence.add_argument
     flag("folders", nargs="+", type=Path, metavar="DIR", help="one group of photos")

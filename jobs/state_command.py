@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ..formats.export_files import check_file, point, rectangle, square, write_file
 from ..formats.times import parse_time_ms
+from ..formats.wording import plural
 from ..models.errors import InputError
 from .options import run_settings
 
@@ -63,7 +64,7 @@ def _state(options: argparse.Namespace) -> None:
         return
     write_file(_encode(answer, form, options.query), out, options.overwrite)
     if out is not None:
-        print(f"Wrote {out}, with {len(answer.rows):,} {'row' if len(answer.rows) == 1 else 'rows'}")
+        print(f"Wrote {out}, with {plural(len(answer.rows), 'row')}")
 
 
 def _time_ms(text: str) -> int:

@@ -1,8 +1,9 @@
 """Where a continuous run on the embedded Flink keeps its checkpoints and savepoints."""
 
-import fcntl
 from pathlib import Path
 from typing import Self
+
+from filelock import FileLock, Timeout
 
 from ..formats.kafka_client import describe_topic
 from ..formats.kafka_settings import KafkaSettings
@@ -18,22 +19,20 @@ class StateFolder:
         self._checkpoints = self._root / "checkpoints"
         self._savepoints = self._root / "savepoints"
         self._topic_id = self._root / "topic-id"
+        self._lock = FileLock(self._root / "lock", blocking=False)
 
     def __enter__(self) -> Self:
         try:
             self._root.mkdir(parents=True, exist_ok=True)
-            self._lock = (self._root / "lock").open("w")
+            self._lock.acquire()
+        except Timeout:
+            raise InputError(f"another run is using {self._root}") from None
         except OSError as error:
             raise InputError(f"cannot keep state in {self._root}: {error.strerror}") from None
-        try:
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            self._lock.close()
-            raise InputError(f"another run is using {self._root}") from None
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._lock.close()
+        self._lock.release()
 
     def newest(self, kafka: KafkaSettings) -> Path | None:
         """The last complete checkpoint or savepoint."""

@@ -107,6 +107,10 @@ class Update(msgspec.Struct, kw_only=True):
         """Orders one event's updates, and tells each from the others."""
         return self.revision, 0 if self.photos is UNSET else self.photos.number
 
+    def without_posts(self) -> "Update":
+        """All that describes the event, without the posts that this revision adds."""
+        return replace(self, added_post_ids=[], added_posts=[])
+
     def without_text(self, town: str) -> "Update":
         """What may be said of a private occasion. The posts' own name for the place could give it away."""
         return replace(

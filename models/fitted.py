@@ -51,7 +51,7 @@ def read_part(folder: Path | str | None, name: str, kind: type[Part]) -> Part | 
     """None if there is no model, or if it has no such part."""
     if folder is None or (digest := read_manifest(Path(folder)).parts.get(name)) is None:
         return None
-    path = _part_path(Path(folder), name)
+    path = part_path(Path(folder), name)
     data = path.read_bytes() if path.is_file() else b""
     if hashlib.sha256(data).hexdigest() != digest:
         raise InputError(f"{path} is missing or damaged: copy the whole model folder, or fit it again")
@@ -89,14 +89,14 @@ def write_parts(folder: Path, parts: Mapping[str, object | None]) -> None:
                 manifest.parts.pop(name, None)
             else:
                 data = pack(value)
-                _part_path(Path(aside), name).write_bytes(data)
+                part_path(Path(aside), name).write_bytes(data)
                 manifest.parts[name] = hashlib.sha256(data).hexdigest()
         Path(aside, MANIFEST_FILE).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
         for name in parts:
             if name in manifest.parts:
-                _part_path(Path(aside), name).replace(_part_path(folder, name))
+                part_path(Path(aside), name).replace(part_path(folder, name))
             else:
-                _part_path(folder, name).unlink(missing_ok=True)
+                part_path(folder, name).unlink(missing_ok=True)
         Path(aside, MANIFEST_FILE).replace(folder / MANIFEST_FILE)
 
 
@@ -104,5 +104,5 @@ def _manifest_or_new(folder: Path) -> Manifest:
     return read_manifest(folder) if (folder / MANIFEST_FILE).exists() else Manifest(MODEL_FORMAT_VERSION)
 
 
-def _part_path(folder: Path, name: str) -> Path:
+def part_path(folder: Path, name: str) -> Path:
     return folder / f"{name}.msgpack"

@@ -1,7 +1,10 @@
-"""Waiting on a command that runs in a process of its own."""
+"""The installed command, and waiting on it while it runs in a process of its own."""
 
+import sys
 import time
+from pathlib import Path
 
+QUADWATCH = Path(sys.executable).with_name("quadwatch")
 PATIENCE_S = 600
 
 

@@ -2,20 +2,17 @@
 
 import json
 import subprocess
-import sys
 import threading
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from pathlib import Path
 
 import msgspec
 import yaml
+from commands import QUADWATCH
 from quadwatch.jobs.cli import main
 from receiver import SECRET, Receiver, wait_until
 from topics import new_topic, send
 from updates import cited, commit, finished_run, update
-
-QUADWATCH = Path(sys.executable).with_name("quadwatch")
 
 
 def write_rules(path, lat=48.1, more=None, **receivers):

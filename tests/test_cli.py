@@ -6,12 +6,12 @@ import sys
 from pathlib import Path
 
 import pytest
+from commands import QUADWATCH
 from quadwatch.formats.results import Results
 from quadwatch.formats.settings_file import read_settings
 from quadwatch.jobs.display import MAX_TABLE_ROWS, show_results
 from quadwatch.jobs.settings import RunSettings
 
-QUADWATCH = Path(sys.executable).with_name("quadwatch")
 EVENT = {
     **{"status": "closed", "start": "2015-03-27T09:38:52+01:00", "title": "Fire", "place": "Dam"},
     **{"category": "fire", "posts": 3, "authors": 2, "confidence": 0.9},

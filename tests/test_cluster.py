@@ -6,7 +6,6 @@ import os
 import re
 import shlex
 import subprocess
-import sys
 import time
 import urllib.request
 from collections import Counter
@@ -17,6 +16,7 @@ from types import SimpleNamespace
 
 import psutil
 import pytest
+from commands import QUADWATCH
 from kafka import KafkaAdminClient, KafkaConsumer, TopicPartition
 from kafka.errors import RetriableError
 from quadwatch import api
@@ -27,7 +27,6 @@ from quadwatch.models.compiled import MACHINE_CODE_FOLDER
 from quadwatch.models.text.table import table_path
 from updates import as_finished
 
-QUADWATCH = Path(sys.executable).with_name("quadwatch")
 PATIENCE_S = 400
 TOPIC = "cluster-posts"
 JOB = f"quadwatch-{TOPIC}"

@@ -6,18 +6,16 @@ import re
 import shutil
 import signal
 import subprocess
-import sys
 import urllib.request
 from contextlib import closing
 from datetime import datetime, timedelta
-from pathlib import Path
 from types import SimpleNamespace
 
 import msgspec
 import numpy as np
 import psutil
 import pytest
-from commands import finish, wait_for
+from commands import QUADWATCH, finish, wait_for
 from kafka import KafkaAdminClient
 from kafka.errors import RetriableError
 from photo_server import serving
@@ -34,8 +32,6 @@ from quadwatch.models.photos.witness.model import WITNESS_PART
 from quadwatch.models.photos.witness.training import Examples, train
 from quadwatch.models.simulation import City
 from topics import new_topic, read, send
-
-QUADWATCH = Path(sys.executable).with_name("quadwatch")
 
 
 @pytest.fixture(scope="module")

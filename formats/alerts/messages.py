@@ -11,6 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from ...models.event import Update
+from ..wording import plural
 from .rules import Receiver
 
 ALERT_FORMAT_VERSION = 1
@@ -79,7 +80,7 @@ def headline(alert: Alert) -> str:
     event, more = alert.event, len(alert.watches) - SLACK_WATCHES
     what = "Event" if event.category == "other" else event.category.replace("_", " ").capitalize()
     where = ", ".join(alert.watches[:SLACK_WATCHES]) + (f" and {more} more" if more > 0 else "")
-    posts = f"{event.posts:,} {'post' if event.posts == 1 else 'posts'}"
+    posts = plural(event.posts, "post")
     size = f"grown to {posts}" if alert.type == "event.grew" else posts
     if event.unconfirmed:
         return f"UNCONFIRMED: {what} in {where}: {size}, on a trusted account's word alone"

@@ -48,7 +48,7 @@ class _Story(msgspec.Struct):
         latest = self.photos if update.is_photo_update else self.texts
         if self.closed or (update.id in latest and latest[update.id].rank >= update.rank):
             return False
-        latest[update.id] = replace(update, added_post_ids=[], added_posts=[])
+        latest[update.id] = update.without_posts()
         if update.status == "merged":  # it speaks no more, and is kept only for its rank
             latest[update.id] = replace(latest[update.id], samples=[], witnesses=[])
         return True

@@ -2,24 +2,21 @@
 
 import argparse
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from ..input_flags import FILES_HELP, add_input_flags
-from ..options import add_config_flag
+from ..options import add_config_flag, command_adder
 
 MIN_WORDS, MAX_WORDS = 2, 2000
 SWEPT_WORDS = (200, 400, 600, 800)
 
 
 def add_commands(add: Callable[..., argparse.ArgumentParser]) -> None:
-    witness = add("witness", lambda _: witness.print_help(), "tell photos taken on the ground from the rest")
-    commands = witness.add_subparsers(title="commands", metavar="COMMAND")
+    add_command = command_adder(add("witness", None, "tell photos taken on the ground from the rest"))
 
     def add_below(name: str, summary: str, *aliases: str) -> argparse.ArgumentParser:
-        description = f"{summary[0].upper()}{summary[1:]}."
-        command = commands.add_parser(name, aliases=aliases, help=summary, description=description)
-        command.set_defaults(command=lambda options: _run(name, options))
-        return command
+        return add_command(name, partial(_run, name), summary, aliases)
 
     def add_learner(name: str, summary: str) -> argparse.ArgumentParser:
         command = add_below(name, summary)

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import asdict
 
+from ...formats.export_files import check_file
 from ...formats.folders import check_folder, files_aside
 from ...formats.photo_folders import PhotoFolder, read_photo
 from ...models.errors import InputError
@@ -66,9 +67,7 @@ def curve(options: Namespace) -> None:
     if (plot := options.plot) is not None:
         if plot.suffix.lower() not in PLOT_ENDINGS or plot.is_dir():
             raise InputError(f"--plot needs a file whose name ends in {' or '.join(PLOT_ENDINGS)}")
-        if plot.exists() and not options.overwrite:
-            raise InputError(f"{plot} already exists: choose another name, or add --overwrite")
-        check_folder(plot.parent, [], options.overwrite)
+        check_file(plot, options.overwrite)
     (labelled,), words = _read(options)
     points = []
     for point in experiments.learning_curve(labelled.examples, words, options.seed):

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol
 
 import msgspec
-from msgspec.structs import replace
 
 from ..event import CitedPost, Update
 from .settings import PhotoSettings
@@ -45,7 +44,7 @@ class Album(msgspec.Struct):
 
     def add(self, update: Update) -> None:
         if self.latest is None or update.revision > self.latest.revision:
-            self.latest = replace(update, added_post_ids=[], added_posts=[])
+            self.latest = update.without_posts()
         self.revisions += 1
         posts = update.added_posts
         self.absorb(Album(posts=posts, seen=len(posts), seen_with_photos=sum(bool(p.images) for p in posts)))

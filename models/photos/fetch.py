@@ -1,7 +1,6 @@
 """From links to the bytes of photos, many at a time and within limits. No link can raise an error."""
 
 import asyncio
-import io
 import socket
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -10,10 +9,9 @@ from urllib.parse import unquote, urlsplit
 
 import aiohttp
 from cachetools import TTLCache
-from PIL import Image
 
 from .addresses import may_connect, path_inside
-from .image import PhotoError, decode
+from .image import PhotoError, as_jpeg, decode
 from .settings import PhotoSettings
 
 Fetched = bytes | str
@@ -140,7 +138,4 @@ class Fetcher:
             raise _RefusedError("too_many_bytes")
 
     def _shrink(self, data: bytes) -> bytes:
-        picture = decode(data, self._max_bytes, self._settings.max_pixels)
-        shrunk = io.BytesIO()
-        Image.fromarray(picture).save(shrunk, "JPEG", quality=SHRUNK_QUALITY)
-        return shrunk.getvalue()
+        return as_jpeg(decode(data, self._max_bytes, self._settings.max_pixels), SHRUNK_QUALITY)

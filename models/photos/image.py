@@ -65,6 +65,12 @@ def decode(data: bytes, max_bytes: int = MAX_BYTES, max_pixels: int = MAX_PIXELS
         raise PhotoError("broken", f"damaged ({error})") from None
 
 
+def as_jpeg(picture: Picture, quality: int) -> bytes:
+    file = io.BytesIO()
+    Image.fromarray(picture).save(file, "JPEG", quality=quality)
+    return file.getvalue()
+
+
 def _check_header(image: Image.Image, data: bytes, max_pixels: int) -> None:
     if image.width * image.height > max_pixels:
         raise PhotoError("too_many_pixels", f"more than {max_pixels:,} pixels")

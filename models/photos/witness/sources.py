@@ -16,9 +16,9 @@ import regex
 from ...event import CitedPost
 from ...post import Post
 from ...privacy_names import account
-from ...rhythm import HOUR_MS
 from ...space import locate
 from ...text.terms import fold
+from ...units import HOUR_MS
 
 AnyPost = TypeVar("AnyPost", Post, CitedPost)
 

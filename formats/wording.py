@@ -1,0 +1,5 @@
+"""Phrases that several messages share."""
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
