@@ -11,6 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from ...models.event import Update
+from ...models.topics.settings import NO_CATEGORY
 from ..wording import plural
 from .rules import Receiver
 
@@ -78,7 +79,7 @@ def alert_record(alert: Alert) -> dict[str, Any]:
 def headline(alert: Alert) -> str:
     """It holds nothing that a post's author wrote."""
     event, more = alert.event, len(alert.watches) - SLACK_WATCHES
-    what = "Event" if event.category == "other" else event.category.replace("_", " ").capitalize()
+    what = "Event" if event.category == NO_CATEGORY else event.category.replace("_", " ").capitalize()
     where = ", ".join(alert.watches[:SLACK_WATCHES]) + (f" and {more} more" if more > 0 else "")
     posts = plural(event.posts, "post")
     size = f"grown to {posts}" if alert.type == "event.grew" else posts

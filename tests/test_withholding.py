@@ -1,4 +1,4 @@
-"""An occasion that is recognised as private only after it has been reported."""
+"""Text that pseudonyms do not reach: of occasions that turn out to be private, and of rejected posts."""
 
 from collections import Counter
 
@@ -8,6 +8,7 @@ from quadwatch.formats.events import withhold_private
 from quadwatch.formats.results import gather_results, write_results
 from quadwatch.jobs.cli import main
 from quadwatch.models.event import Photo, PhotoResult
+from reading import ROWS, json_lines, read, table
 from updates import cited, commit, update
 
 
@@ -62,3 +63,15 @@ def test_the_map_takes_it_back_with_all_that_merged_into_it(order):
         board.add([each])
     assert [name for name in board.ids if board.event(name)] == ["fire"]
     assert not board.holding("secret").any()
+
+
+@pytest.mark.parametrize("form", [table, json_lines])
+@pytest.mark.parametrize("column", ["time", "lat", "lon", "position"])
+def test_words_that_have_slipped_into_another_column_are_in_no_rejection(form, column, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    good = ROWS[0] | {"user": "SECRET", "text": "SECRET", "position": ""}
+    bad = good | {"lat": ""} if column == "position" else good
+    words = ["SECRET", "@SECRET at 12:30", "2015-03-27 10:00 SECRET", '{"SECRET": 1}', "SECRET " * 50]
+    _, rejections = read(form([good, *(bad | {column: each} for each in words)]))
+    assert len(rejections) == len(words)
+    assert "SECRET" not in str(rejections).upper()
