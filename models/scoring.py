@@ -15,7 +15,7 @@ MIN_SHARED_SHARE = 0.5
 # Nobody could fairly report an event before this many of its authors have posted.
 AUTHORS_TO_NOTICE = 3
 LARGE_EVENT_AUTHORS = 5
-INCIDENT_CATEGORIES = frozenset({"incident", "fire", "accident", "outage", "transport", "weather"})
+INCIDENT_CATEGORIES = frozenset({"incident", "fire", "accident", "police", "outage", "transport", "weather"})
 MINUTE_MS = 60_000
 
 

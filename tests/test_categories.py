@@ -5,6 +5,7 @@ from quadwatch.models.errors import InputError
 from quadwatch.models.settings import Settings
 from quadwatch.models.text.categories import Categories
 from quadwatch.models.text.embedding import embed
+from quadwatch.models.text.table import MANNER_DIMENSIONS
 from quadwatch.models.text.terms import tokenise
 
 
@@ -86,10 +87,16 @@ def test_meaning_is_the_greatest_cosine_to_a_description_of_each_kind():
     ]
     others = [name for name in categories().names if name != "weather"]
     posts = embed(tokenise(["lion", "piano", "cake", "bicycle", "storm tea"]))
-    storm, lion, elephant, tea = embed(tokenise(["storm", "lion", "elephant", "tea"])) @ (posts.T / 127**2)
-    event, hazard, everyday = categories(define=defined, remove=others).read_meaning(posts)
+    texts = embed(tokenise(["storm", "lion", "elephant", "tea"])).astype(float)
+    storm, lion, elephant, tea = (texts @ posts.T / 127**2).clip(0)
+    subject = np.r_[np.zeros(MANNER_DIMENSIONS), texts[0, MANNER_DIMENSIONS:]]
+    stormy = (posts @ subject / np.linalg.norm(subject) / 127).clip(0)
+    changed = categories(define=defined, remove=others)
+    event, hazard, everyday = changed.read_meaning(posts)
     assert event == pytest.approx(np.max([storm, lion, elephant], axis=0))
-    assert (hazard, everyday) == (pytest.approx(storm), pytest.approx(tea))
+    assert everyday == pytest.approx(tea)
+    assert hazard == pytest.approx(stormy, abs=0.01)
+    assert changed.read_incident_meaning(posts).tolist() == hazard.tolist()
 
 
 def test_with_no_hazard_category_nothing_means_a_hazard():

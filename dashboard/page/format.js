@@ -3,7 +3,7 @@
 const COLOURS = new Map(Object.entries({
   fire: "#dc3d1e", accident: "#c92a5c", outage: "#b26a00", transport: "#0b7f91", weather: "#1f6fe0",
   protest: "#8a5a2b", crowd: "#b33bb0", concert: "#7048e0", sport: "#23884a", conference: "#4c5fb8",
-  other: "#68748a",
+  police: "#2b3f8c", other: "#68748a",
 }));
 const inUtc = (options) => new Intl.DateTimeFormat("en-GB", { ...options, timeZone: "UTC" });
 const CLOCK = inUtc({ hour: "2-digit", minute: "2-digit" });

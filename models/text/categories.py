@@ -5,11 +5,17 @@ import numpy as np
 from ..errors import InputError
 from ..topics.settings import NO_CATEGORY, CategorySettings
 from .embedding import VECTOR_LENGTH, embed
+from .table import DIMENSIONS, MANNER_DIMENSIONS
 from .terms import tokenise
 
+INCIDENTS = ("fire", "accident", "police", "outage", "transport", "weather", "protest")
+"""The categories that a duty desk acts on."""
 AREA_HAZARDS = ("outage", "weather")
 """The categories that can strike a whole city at once."""
-MIN_SIMILARITY = 0.25
+MIN_SIMILARITY = 0.18
+MIN_INCIDENT_SIMILARITY = 0.27
+MAX_INCIDENT_SHORTFALL = 0.05
+"""An incident may be this much further than the nearest noise: a station full of commuters is none."""
 MIN_PRIVATE_SIMILARITY = 0.4
 FESTIVE = ("crowd", "concert")
 """The public categories that a private party resembles."""
@@ -17,6 +23,8 @@ FESTIVE_HANDICAP = 0.1
 """They have to be this much nearer than a private category to win against it."""
 MIN_OVERRULING_SIMILARITY = 0.35
 """A group this near to any other public category is not private: a fire at a wedding is news."""
+
+_IS_SUBJECT = np.arange(DIMENSIONS) >= MANNER_DIMENSIONS
 
 
 class Categories:
@@ -29,6 +37,7 @@ class Categories:
         self.is_event = kinds != "noise"
         self._is_public, self._is_private = kinds == "public", kinds == "private"
         self._is_festive = self._is_public & np.isin(self.names, FESTIVE)
+        self._is_incident = self._is_public & np.isin(self.names, INCIDENTS)
 
         owners, texts = zip(*describe(settings), strict=True)
         vectors = embed(tokenise(texts)).astype(np.float32)
@@ -36,25 +45,25 @@ class Categories:
             name, text = self.names[owners[blank[0]]], texts[blank[0]]
             raise InputError(f"category {name}: the language model knows no word of {text!r}")
         self._starts = np.searchsorted(owners, range(len(categories)))
+        self._texts = _subject(vectors)
+        self._centres = _subject(np.add.reduceat(self._texts, self._starts))
 
+        # Manner helps to tell a report from small talk, but not one kind of event from another.
         steers = np.array([text in categories[i].descriptions for i, text in zip(owners, texts, strict=True)])
         public = steers & self._is_public.take(owners)
-        is_noise = ~self.is_event.take(owners)
         self._events = vectors[public]
-        self._is_hazard = np.isin(np.take(self.names, owners)[public], AREA_HAZARDS)
-        self._everyday = vectors[steers & is_noise]
-
-        # Small words pull all sentences one way, and a sum of many posts most of all. It tells nothing.
-        talk = _unit(vectors[is_noise].sum(axis=0, dtype=float))
-        self._texts = _whole(vectors - np.outer(vectors @ talk, talk))
+        self._everyday = vectors[steers & ~self.is_event.take(owners)]
+        self._hazards = self._texts[public & np.isin(self.names, AREA_HAZARDS).take(owners)]
+        self._incidents = self._texts[public & self._is_incident.take(owners)]
 
     def read_meaning(self, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For each vector, its greatest similarity to an event, to an area hazard, and to everyday talk."""
-        vectors = vectors.astype(np.float32)
-        events = _similarity(self._events, vectors)
-        hazards = events[self._is_hazard]
-        hazard = hazards.max(axis=0) if len(hazards) else np.zeros(len(vectors), np.float32)
-        return events.max(axis=0), hazard, _similarity(self._everyday, vectors).max(axis=0)
+        posts = vectors.astype(np.float32)
+        return _nearest(self._events, posts), _nearest(self._hazards, posts), _nearest(self._everyday, posts)
+
+    def read_incident_meaning(self, vectors: np.ndarray) -> np.ndarray:
+        """For each vector, its greatest similarity to an incident."""
+        return _nearest(self._incidents, vectors.astype(np.float32))
 
     def similarities(self, vectors: np.ndarray) -> np.ndarray:
         """A row for each vector, with its cosine to the nearest text of each category."""
@@ -62,14 +71,20 @@ class Categories:
 
     def categorise(self, total: np.ndarray) -> str:
         """The category of a group of posts, from the sum of their vectors. It is never one of noise."""
-        similarity = self.similarities(_whole(total[None]))[0]
+        subject = _subject(total[None])
+        # The nearest text alone would favour the categories that have many.
+        similarity = (self.similarities(subject)[0] + _similarity(self._centres, subject)[:, 0]) / 2
+        # Noise does not compete with gatherings: people there chat too.
+        least_incident = max(
+            MIN_INCIDENT_SIMILARITY, similarity[~self.is_event].max() - MAX_INCIDENT_SHORTFALL
+        )
+        fits = self._is_public & (similarity >= np.where(self._is_incident, least_incident, MIN_SIMILARITY))
+        public = np.where(fits, similarity, 0)
         best = (similarity - FESTIVE_HANDICAP * self._is_festive).argmax()
-        # Noise does not compete with these: people at an event chat too.
-        public = np.where(self._is_public, similarity, 0)
         if self._is_private[best] and similarity[best] >= MIN_PRIVATE_SIMILARITY:
             public[self._is_festive] = 0
             return self.names[public.argmax() if public.max() >= MIN_OVERRULING_SIMILARITY else best]
-        return self.names[public.argmax()] if public.max() >= MIN_SIMILARITY else NO_CATEGORY
+        return self.names[public.argmax()] if fits.any() else NO_CATEGORY
 
     def is_private(self, name: str) -> bool:
         return name in self.names and bool(self._is_private[self.names.index(name)])
@@ -84,13 +99,15 @@ def describe(settings: CategorySettings) -> list[tuple[int, str]]:
     ]
 
 
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1)
+def _subject(vectors: np.ndarray) -> np.ndarray:
+    """What the vectors are about, without their manner: in whole numbers, at the length of a post's."""
+    subject = (vectors * _IS_SUBJECT).astype(float)
+    lengths = np.maximum(np.linalg.norm(subject, axis=1, keepdims=True), 1)
+    return np.rint(VECTOR_LENGTH * subject / lengths).astype(np.float32)
 
 
-def _whole(vectors: np.ndarray) -> np.ndarray:
-    """The same directions, in whole numbers and at the length of a post's vector."""
-    return np.rint(VECTOR_LENGTH * _unit(vectors)).astype(np.float32)
+def _nearest(texts: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    return _similarity(texts, vectors).max(axis=0, initial=0)
 
 
 def _similarity(texts: np.ndarray, vectors: np.ndarray) -> np.ndarray:

@@ -23,8 +23,6 @@ PIECES_PER_ROW = 62
 ROWS_PER_PASS = 24
 HALF_WEIGHT_FREQUENCY = 1e-4
 PCA_SAMPLE_STRIDE = 4
-COMMON_DIRECTIONS = 3
-"""The top components are dropped: they make any two texts of one language look alike."""
 
 
 def distil(path: Path) -> None:
@@ -44,8 +42,8 @@ def distil(path: Path) -> None:
     ids = np.array(list(pieces.values()))
 
     vectors = _read_alone(model, ids)
-    pca = PCA(COMMON_DIRECTIONS + DIMENSIONS, random_state=0).fit(vectors[::PCA_SAMPLE_STRIDE])
-    vectors = pca.transform(vectors)[:, COMMON_DIRECTIONS:]
+    pca = PCA(DIMENSIONS, random_state=0).fit(vectors[::PCA_SAMPLE_STRIDE])
+    vectors = pca.transform(vectors)
     vectors *= (HALF_WEIGHT_FREQUENCY / (HALF_WEIGHT_FREQUENCY + np.exp(log_frequency[ids])))[:, None]
     rows = np.rint(vectors * (127 / np.abs(vectors).max())).astype(np.int8)
     np.savez(path, hashes=hash_strings(list(pieces)), rows=rows)

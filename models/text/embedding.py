@@ -1,32 +1,36 @@
 """Static multilingual embeddings: a text's vector is the sum of its word pieces' rows in a table.
 
-Words are cut by longest match, which is many times as fast as the model's own tokeniser. Vectors
-are whole numbers, so their products are exact and do not depend on what shared a batch.
+Words are cut by longest match, which is many times as fast as the model's own tokeniser. A piece
+counts by its share of its word, since names and rare words fall into fragments that mean nothing.
+Concepts from the glossary are added. Vectors are whole numbers, so their products are exact and do
+not depend on what shared a batch.
 """
 
 from functools import cache
-from typing import Any
 
 import numpy as np
 
 from ..compiled import compiled
-from ..hashing import EMPTY_HASH, extend, hash_strings, mix
-from .glossary import GLOSSARY
+from ..hashing import EMPTY_HASH, extend, mix
+from .glossary import GLOSSES, find_concepts
+from .index import build_index, slot_of
 from .table import DIMENSIONS, WORD_START, ensure_table
-from .terms import HASHTAG, IDEOGRAPH, WORD, Tokens, character_classes
+from .terms import HASHTAG, IDEOGRAPH, WORD, Tokens, tokenise
 
 VECTOR_LENGTH = 127
 """The Euclidean length of every vector but that of a text with no words."""
 MAX_PIECE_LENGTH = 16
-INDEX_SLOTS = 1 << 19
+WHOLE_WORD = 16
+"""The weight of a piece that is a word."""
+GLOSS_WEIGHT = 3
+"""In lengths of a vector. A concept then counts about as much as two telling words."""
 
-_SLOT = np.dtype([("hash", "u8"), ("row", "i4")])
 _WORD_START = ord(WORD_START)
 
 
 def embed(tokens: Tokens) -> np.ndarray:
     """One int8 row for each text. Links and mentions carry no meaning, and are left out."""
-    return _embed(*tokens, *_load_table())
+    return _embed(*tokens, find_concepts(tokens), *_load_table())
 
 
 @compiled
@@ -38,42 +42,12 @@ def cosine(one: np.ndarray, other: np.ndarray) -> float:
 
 
 @cache
-def _load_table() -> tuple[np.ndarray, np.ndarray]:
+def _load_table() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     with np.load(ensure_table()) as table:
-        hashes, rows = table["hashes"], table["rows"]
-    index = _index(hashes)
-    words, glosses = [], []
-    for gloss, glossed in GLOSSARY.items():
-        slots = [_slot_of(index, each) for each in _piece_hashes(gloss)]
-        meaning = np.mean([rows[slot["row"]] for slot in slots if slot["hash"]], axis=0)
-        words.append(_piece_hashes(glossed))
-        glosses += [np.rint(meaning).astype(np.int8)] * len(words[-1])
-    return _index(np.concatenate([hashes, *words])), np.concatenate([rows, glosses])
-
-
-def _piece_hashes(words: str) -> np.ndarray:
-    classes = character_classes()
-    return hash_strings(
-        [word if classes[ord(word[0])] >= IDEOGRAPH else WORD_START + word for word in words.split()]
-    )
-
-
-@compiled
-def _slot_of(index: np.ndarray, piece_hash: Any) -> Any:
-    """Linear probing: the slot that holds the hash, or the empty one where it would go."""
-    slot = np.int64(piece_hash & np.uint64(INDEX_SLOTS - 1))
-    while index[slot]["hash"] != 0 and index[slot]["hash"] != piece_hash:
-        slot = (slot + 1) % INDEX_SLOTS
-    return index[slot]
-
-
-@compiled
-def _index(hashes: np.ndarray) -> np.ndarray:
-    index = np.zeros(INDEX_SLOTS, _SLOT)
-    for row in range(len(hashes)):
-        slot = _slot_of(index, hashes[row])
-        slot["hash"], slot["row"] = hashes[row], row
-    return index
+        index, rows = build_index(table["hashes"]), table["rows"]
+    no_concepts, no_glosses = np.zeros((len(GLOSSES), 0), bool), np.zeros((0, DIMENSIONS), np.int32)
+    glosses = _embed(*tokenise(list(GLOSSES.values())), no_concepts, index, rows, no_glosses)
+    return index, rows, glosses.astype(np.int32) * (GLOSS_WEIGHT * WHOLE_WORD)
 
 
 @compiled
@@ -82,13 +56,18 @@ def _embed(
     classes: np.ndarray,
     tokens: np.ndarray,
     bounds: np.ndarray,
+    concepts: np.ndarray,
     index: np.ndarray,
     rows: np.ndarray,
+    glosses: np.ndarray,
 ) -> np.ndarray:
     vectors = np.zeros((len(bounds) - 1, DIMENSIONS), np.int8)
     total, prefixes = np.empty(DIMENSIONS, np.int32), np.empty(MAX_PIECE_LENGTH, np.uint64)
     for text in range(len(vectors)):
         total[:] = 0
+        for concept in range(len(glosses)):
+            if concepts[text, concept]:
+                total += glosses[concept]
         for token in tokens[bounds[text] : bounds[text + 1]]:
             at, end = token["start"], token["end"]
             while at < end and (token["kind"] == WORD or token["kind"] == HASHTAG):
@@ -98,11 +77,13 @@ def _embed(
                 for i in range(length):
                     prefixes[i] = state = extend(state, code_points[at + i])
                 while length:
-                    slot = _slot_of(index, mix(prefixes[length - 1]))
+                    slot = slot_of(index, mix(prefixes[length - 1]))
                     if slot["hash"] != 0:
-                        row = slot["row"]
+                        row, weight = slot["row"], np.int32(WHOLE_WORD)
+                        if classes[at] < IDEOGRAPH:
+                            weight = np.int32(WHOLE_WORD * length // (end - token["start"]))
                         for i in range(DIMENSIONS):
-                            total[i] += rows[row, i]
+                            total[i] += weight * rows[row, i]
                         break
                     length -= 1
                 at += max(length, 1)

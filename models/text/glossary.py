@@ -1,35 +1,148 @@
-"""Words for incidents and private occasions that the model's vocabulary has only as meaningless fragments.
+"""Finds the standard words for incidents, gatherings and private occasions, which the token table
+often has only as meaningless fragments.
 
-Also `anniversary`, which the model takes for a birthday.
-Each gets a row of its own in the token table: the mean of the words that gloss it, which the
-vocabulary has whole. A word also matches as the start of a longer one, so stems are enough.
+`words/` has a file for each language, model-written from general knowledge. It lists, for each concept:
+
+    word         that whole word. In a script without spaces, that run of characters
+    stem*        a word that begins so; `*stem` one that ends so; `*stem*` one that holds it
+    two-words    a phrase, which is also found as one word, as in a hashtag
+    word?        only in a text that has one of the language's `marks`: elsewhere it means something else
+
+The longest entry wins, so those under `nothing` hide what only looks like a concept.
 """
 
-GLOSSARY = {
-    "electricidad électricité 故障 panne": (
-        "outage blackout powercut poweroutage apagón apagão stromausfall 停电 停電"
-    ),
-    "electricidad électricité": "electricity",
-    "storm tormenta": (
-        "hurricane typhoon tornado cyclone thunderstorm huracán furacão ouragan ураган 台风 台風 暴雨"
-    ),
-    "flood": "inundaci inondation enchente hochwasser наводнен 洪水",
-    "terremoto 地震": "earthquake erdbeben séisme землетрясен",
-    "fire пожар 火灾": (
-        "flames blaze wildfire firefighter incendio incendie incêndio bomberos pompiers 着火 火事"
-    ),
-    "bomb fire": "explosion explode",
-    "crash accident": "collision collided",
-    "emergency rescue": "ambulance evacuat injured",
-    "traffic stuck": "congestion gridlock 堵车 渋滞",
-    "retard": "delay disruption 延误 晚点 遅延",
-    "protest manifestación": "demonstrators riot huelga",
-    "festival celebration": "parade carnival ceremony anniversary",
-    "birthday": (
-        "bday hbd happybirthday cumpleañer anniversaire ultah kaarawan syntymäpäiv γενέθλια 생일 생신 "
-        "рождения днюх doğumgün ميلاد הולדת"
-    ),
-    "wedding": (
-        "bride boda bruiloft bruidspaar wesele свадьб svatb svadb nuntă esküvő زفاف الزفاف harusi cưới"
-    ),
+import tomllib
+import unicodedata
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import regex
+
+from ..compiled import compiled
+from ..hashing import EMPTY_HASH, extend, hash_strings, mix
+from .index import build_index, slot_of
+from .terms import HASHTAG, IDEOGRAPH, LETTER, WORD, Tokens, character_classes, fold
+
+GLOSSES = {
+    "fire": "fire пожар 火灾",
+    "explosion": "bomb fire",
+    "crash": "crash accident",
+    "rescue": "emergency rescue injury",
+    "police": "police arrest",
+    "outage": "electricidad électricité failure",
+    "delay": "train retard",
+    "jam": "traffic stuck",
+    "storm": "storm tormenta",
+    "flood": "flood",
+    "quake": "terremoto 地震",
+    "protest": "protest manifestación",
+    "festival": "festival celebration",
+    "ceremony": "opening ceremonia award",
+    "exhibition": "exhibition",
+    "concert": "concert",
+    "theatre": "theatre performance",
+    "match": "match stadium",
+    "race": "race marathon",
+    "conference": "conference seminar",
+    "lecture": "presentation speaker workshop",
+    "meeting": "meeting debate",
+    "birthday": "birthday",
+    "wedding": "wedding",
 }
+"""What each concept means, in words that the token table has whole."""
+MIN_UNACCENTED_LETTERS = 6
+"""An entry this long is also found without its accents. A shorter one would be some other word."""
+
+_KEYS = ("marks", "nothing", *GLOSSES)
+_MARKS, _FIRST_CONCEPT, _UNFINISHED = 0, 2, -1
+_ANY_LANGUAGE = 1
+_GAP = ord(" ")
+_ENTRY = np.dtype([("key", "i1"), ("languages", "i8")])
+_ACCENTS = regex.compile(r"[\u0300-\u036f\u0653-\u0655]")
+_UNSTROKED = str.maketrans("ıłđ", "ild")
+
+
+class Entry(NamedTuple):
+    key: str
+    languages: int
+    """A bit for each language in which it counts."""
+
+
+def find_concepts(tokens: Tokens) -> np.ndarray:
+    """A row for each text: which concepts of `GLOSSES` it names."""
+    return _find(*tokens, *_load())
+
+
+def read_entries() -> dict[str, Entry]:
+    """By their folded spelling, which has a space wherever a word must begin or end."""
+    entries: dict[str, Entry] = {}
+    for number, file in enumerate(sorted(Path(__file__).with_name("words").glob("*.toml")), 1):
+        for key, words in tomllib.loads(file.read_text("utf-8")).items():
+            for word in words.split():
+                languages = 1 << number if key == "marks" or word.endswith("?") else _ANY_LANGUAGE
+                for spelling in _spellings(fold(word.removesuffix("?"))):
+                    known = entries.setdefault(spelling, Entry(key, languages))
+                    if known.key == key:
+                        entries[spelling] = Entry(key, known.languages | languages)
+    return entries
+
+
+def _spellings(word: str) -> Iterator[str]:
+    bare = word.strip("*")
+    if character_classes()[ord(bare[0])] >= IDEOGRAPH:
+        word = f"*{bare}*"
+    forms = [bare]
+    if len(bare) >= MIN_UNACCENTED_LETTERS:
+        unaccented = _ACCENTS.sub("", unicodedata.normalize("NFD", bare)).translate(_UNSTROKED)
+        forms.append(unicodedata.normalize("NFC", unaccented))
+    for form in forms:
+        for start in ("", " ") if word.startswith("*") else (" ",):
+            for gap in (" ", ""):
+                yield start + form.replace("-", gap) + ("" if word.endswith("*") else " ")
+
+
+@cache
+def _load() -> tuple[np.ndarray, np.ndarray]:
+    """Every beginning of an entry has a row too, so a search ends at the first letter that leads nowhere."""
+    entries = read_entries()
+    rows = {spelling[:end]: (_UNFINISHED, 0) for spelling in entries for end in range(1, len(spelling))}
+    rows |= {spelling: (_KEYS.index(key), languages) for spelling, (key, languages) in entries.items()}
+    return build_index(hash_strings(list(rows))), np.array(list(rows.values()), _ENTRY)
+
+
+@compiled
+def _find(
+    code_points: np.ndarray,
+    classes: np.ndarray,
+    tokens: np.ndarray,
+    bounds: np.ndarray,
+    index: np.ndarray,
+    entries: np.ndarray,
+) -> np.ndarray:
+    found = np.zeros((len(bounds) - 1, len(_KEYS) - _FIRST_CONCEPT), np.bool_)
+    languages = np.empty(len(_KEYS), np.int64)
+    for text in range(len(found)):
+        languages[:], at = 0, 0
+        for token in tokens[bounds[text] : bounds[text + 1]]:
+            at, limit = max(at, token["start"]), tokens[bounds[text + 1] - 1]["end"]
+            while at < token["end"] and (token["kind"] == WORD or token["kind"] == HASHTAG):
+                begins_word = at == token["start"] or classes[at - 1] < LETTER
+                state: Any = extend(EMPTY_HASH, _GAP) if begins_word else EMPTY_HASH
+                longest, after = _UNFINISHED, at + 1
+                for end in range(at, limit + 1):
+                    is_letter = end < limit and classes[end] >= LETTER
+                    state = extend(state, code_points[end] if is_letter else _GAP)
+                    slot = slot_of(index, mix(state))
+                    if slot["hash"] == 0:
+                        break
+                    if entries[slot["row"]]["key"] != _UNFINISHED:
+                        longest, after = slot["row"], end + 1
+                if longest != _UNFINISHED:
+                    languages[entries[longest]["key"]] |= entries[longest]["languages"]
+                at = after
+        for concept in range(found.shape[1]):
+            found[text, concept] = languages[_FIRST_CONCEPT + concept] & (languages[_MARKS] | _ANY_LANGUAGE)
+    return found

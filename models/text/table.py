@@ -6,8 +6,10 @@ from pathlib import Path
 from ..cache import cache_folder
 
 MODEL_NAME = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-TABLE_VERSION = 1
+TABLE_VERSION = 2
 DIMENSIONS = 128
+MANNER_DIMENSIONS = 3
+"""The first ones tell small words from names and nouns, and formal from casual: not what a text is about."""
 WORD_START = "▁"
 """What the model's vocabulary puts before a piece that begins a word."""
 
