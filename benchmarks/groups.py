@@ -1,11 +1,10 @@
-"""The classifier of groups beside plain TF-IDF, cross-validated by date; its speed; and zero-shot naming.
+"""The classifier of groups beside plain TF-IDF, cross-validated by date, and its speed.
 
 python benchmarks/groups.py GROUPS
 """
 
 import sys
 import time
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -13,18 +12,9 @@ from quadwatch.formats.groups import read_groups
 from quadwatch.jobs.groups_command import FOLDS
 from quadwatch.models.groups.summary import summarise
 from quadwatch.models.groups.training import INVERSE_PENALTY, Example, cross_validate, score, train
-from quadwatch.models.text.categories import Categories
-from quadwatch.models.topics.settings import NO_CATEGORY, CategorySettings
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
-
-CATEGORIES_OF_LABEL = {
-    "incident": ("fire", "accident", "outage", "transport", "weather", "protest"),
-    "gathering": ("conference", "crowd", "protest"),
-    "entertainment": ("concert", "crowd"),
-    "sport": ("sport",),
-}
 
 
 def plain_tf_idf(groups, days):
@@ -53,19 +43,6 @@ def main(path):
         for summary in given:
             classifier(summary)
         print(f"{name} takes {1e6 * (time.process_time() - start) / len(given):.0f} µs of CPU")
-
-    categories, outcomes = Categories(CategorySettings()), Counter()
-    for label, summary in zip(labels, summaries, strict=True):
-        if fitting := CATEGORIES_OF_LABEL.get(label):
-            name = categories.categorise(summary.vector)
-            outcomes[
-                "private"
-                if categories.is_private(name)
-                else name
-                if name == NO_CATEGORY
-                else ("wrong", "right")[name in fitting]
-            ] += 1
-    print(f"Zero-shot categories of {outcomes.total()} events:", dict(outcomes))
 
 
 if __name__ == "__main__":
