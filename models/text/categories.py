@@ -51,19 +51,24 @@ class Categories:
         # Manner helps to tell a report from small talk, but not one kind of event from another.
         steers = np.array([text in categories[i].descriptions for i, text in zip(owners, texts, strict=True)])
         public = steers & self._is_public.take(owners)
-        self._events = vectors[public]
-        self._everyday = vectors[steers & ~self.is_event.take(owners)]
-        self._hazards = self._texts[public & np.isin(self.names, AREA_HAZARDS).take(owners)]
+        kinds_of_meaning = (
+            vectors[public],
+            self._texts[public & np.isin(self.names, AREA_HAZARDS).take(owners)],
+            vectors[steers & ~self.is_event.take(owners)],
+        )
+        self._meanings = np.concatenate(kinds_of_meaning)
+        self._meaning_bounds = np.cumsum([len(texts) for texts in kinds_of_meaning[:-1]])
         self._incidents = self._texts[public & self._is_incident.take(owners)]
 
     def read_meaning(self, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For each vector, its greatest similarity to an event, to an area hazard, and to everyday talk."""
-        posts = vectors.astype(np.float32)
-        return _nearest(self._events, posts), _nearest(self._hazards, posts), _nearest(self._everyday, posts)
+        similarity = _similarity(self._meanings, vectors.astype(np.float32))
+        event, hazard, everyday = map(_greatest, np.split(similarity, self._meaning_bounds))
+        return event, hazard, everyday
 
     def read_incident_meaning(self, vectors: np.ndarray) -> np.ndarray:
         """For each vector, its greatest similarity to an incident."""
-        return _nearest(self._incidents, vectors.astype(np.float32))
+        return _greatest(_similarity(self._incidents, vectors.astype(np.float32)))
 
     def similarities(self, vectors: np.ndarray) -> np.ndarray:
         """A row for each vector, with its cosine to the nearest text of each category."""
@@ -106,8 +111,8 @@ def _subject(vectors: np.ndarray) -> np.ndarray:
     return np.rint(VECTOR_LENGTH * subject / lengths).astype(np.float32)
 
 
-def _nearest(texts: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-    return _similarity(texts, vectors).max(axis=0, initial=0)
+def _greatest(similarity: np.ndarray) -> np.ndarray:
+    return similarity.max(axis=0, initial=0)
 
 
 def _similarity(texts: np.ndarray, vectors: np.ndarray) -> np.ndarray:

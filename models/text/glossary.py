@@ -11,6 +11,7 @@ often has only as meaningless fragments.
 The longest entry wins, so those under `nothing` hide what only looks like a concept.
 """
 
+import sys
 import tomllib
 import unicodedata
 from collections.abc import Iterator
@@ -23,7 +24,7 @@ import regex
 
 from ..compiled import compiled
 from ..hashing import EMPTY_HASH, extend, hash_strings, mix
-from .index import build_index, slot_of
+from .index import MISSING, build_index, row_of
 from .terms import HASHTAG, IDEOGRAPH, LETTER, WORD, Tokens, character_classes, fold
 
 GLOSSES = {
@@ -59,6 +60,8 @@ MIN_UNACCENTED_LETTERS = 6
 _KEYS = ("marks", "nothing", *GLOSSES)
 _MARKS, _FIRST_CONCEPT, _UNFINISHED = 0, 2, -1
 _ANY_LANGUAGE = 1
+_BLOCK_BITS = 7
+_BLOCKS = (sys.maxunicode >> _BLOCK_BITS) + 1
 _GAP = ord(" ")
 _ENTRY = np.dtype([("key", "i1"), ("languages", "i8")])
 _ACCENTS = regex.compile(r"[\u0300-\u036f\u0653-\u0655]")
@@ -105,12 +108,18 @@ def _spellings(word: str) -> Iterator[str]:
 
 
 @cache
-def _load() -> tuple[np.ndarray, np.ndarray]:
+def _load() -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Every beginning of an entry has a row too, so a search ends at the first letter that leads nowhere."""
     entries = read_entries()
     rows = {spelling[:end]: (_UNFINISHED, 0) for spelling in entries for end in range(1, len(spelling))}
     rows |= {spelling: (_KEYS.index(key), languages) for spelling, (key, languages) in entries.items()}
-    return build_index(hash_strings(list(rows))), np.array(list(rows.values()), _ENTRY)
+    shortest = np.full((2, _BLOCKS), 255, np.uint8)
+    for spelling in entries:
+        letters = spelling.split()[0]
+        begins_word, block = int(spelling.startswith(" ")), ord(letters[0]) >> _BLOCK_BITS
+        if not (begins_word and " " in spelling[1:]):
+            shortest[begins_word, block] = min(shortest[begins_word, block], len(letters))
+    return *build_index(hash_strings(list(rows))), np.array(list(rows.values()), _ENTRY), shortest
 
 
 @compiled
@@ -119,30 +128,38 @@ def _find(
     classes: np.ndarray,
     tokens: np.ndarray,
     bounds: np.ndarray,
-    index: np.ndarray,
+    sieve: np.ndarray,
+    slots: np.ndarray,
     entries: np.ndarray,
+    shortest: np.ndarray,
 ) -> np.ndarray:
+    """`shortest` has the fewest letters of a stem, inside a word and at its start, by block of Unicode."""
     found = np.zeros((len(bounds) - 1, len(_KEYS) - _FIRST_CONCEPT), np.bool_)
     languages = np.empty(len(_KEYS), np.int64)
     for text in range(len(found)):
         languages[:], at = 0, 0
-        for token in tokens[bounds[text] : bounds[text + 1]]:
-            at, limit = max(at, token["start"]), tokens[bounds[text + 1] - 1]["end"]
-            while at < token["end"] and (token["kind"] == WORD or token["kind"] == HASHTAG):
-                begins_word = at == token["start"] or classes[at - 1] < LETTER
+        for token in range(bounds[text], bounds[text + 1]):
+            start, stop, kind = tokens[token]["start"], tokens[token]["end"], tokens[token]["kind"]
+            at, limit = max(at, start), tokens[bounds[text + 1] - 1]["end"]
+            while at < stop and kind in (WORD, HASHTAG):
+                begins_word = at == start or classes[np.uint64(at - 1)] < LETTER
+                least = shortest[int(begins_word), code_points[np.uint64(at)] >> _BLOCK_BITS]
+                first, at, longest = at, at + 1, MISSING
+                if not begins_word and first + least > stop:
+                    continue
                 state: Any = extend(EMPTY_HASH, _GAP) if begins_word else EMPTY_HASH
-                longest, after = _UNFINISHED, at + 1
-                for end in range(at, limit + 1):
-                    is_letter = end < limit and classes[end] >= LETTER
-                    state = extend(state, code_points[end] if is_letter else _GAP)
-                    slot = slot_of(index, mix(state))
-                    if slot["hash"] == 0:
+                for end in range(first, limit + 1):
+                    is_letter = end < limit and classes[np.uint64(end)] >= LETTER
+                    state = extend(state, code_points[np.uint64(end)] if is_letter else _GAP)
+                    if is_letter and end + 1 < first + least:
+                        continue
+                    row = row_of(sieve, slots, mix(state))
+                    if row == MISSING:
                         break
-                    if entries[slot["row"]]["key"] != _UNFINISHED:
-                        longest, after = slot["row"], end + 1
-                if longest != _UNFINISHED:
+                    if entries[row]["key"] != _UNFINISHED:
+                        longest, at = row, end + 1
+                if longest != MISSING:
                     languages[entries[longest]["key"]] |= entries[longest]["languages"]
-                at = after
         for concept in range(found.shape[1]):
             found[text, concept] = languages[_FIRST_CONCEPT + concept] & (languages[_MARKS] | _ANY_LANGUAGE)
     return found
