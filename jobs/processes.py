@@ -25,7 +25,10 @@ WORKER_ENVIRONMENT = {
     "NUMBA_NUM_THREADS": "1",
     "TOKENIZERS_PARALLELISM": "false",
     # glibc keeps freed memory in an arena for each thread, and both runtimes have dozens.
-    "MALLOC_ARENA_MAX": "2",
+    "MALLOC_ARENA_MAX": "1",
+    # Each batch is copied through several large buffers. Mapped afresh, they cost more than the copying.
+    "MALLOC_MMAP_MAX_": "0",
+    "MALLOC_TRIM_THRESHOLD_": str(512 << 20),
 }
 # Nothing is written to the standard input. It closes when our process dies, however it dies.
 _DIE_WITH_PARENT = ["sh", "-c", 'exec 3<&0; (read _ <&3; kill -9 0) & exec "$@"', "sh"]
