@@ -19,5 +19,6 @@ table.optimizer.agg-phase-strategy: ONE_PHASE
 # A Python operator holds back the watermark until its bundle ends, and nothing else slows its input.
 # Short bundles are what keeps only a few batches in memory.
 python.fn-execution.bundle.time: 50
+pipeline.auto-watermark-interval: 50 ms
 # Entries, two for each key: a worldwide stream has thousands of tiles.
 python.state.cache-size: 20000

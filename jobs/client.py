@@ -19,7 +19,7 @@ from ..formats.events import in_order
 from ..formats.notes import read_sink, sink_contains
 from ..models.event import Update
 from ..models.photos.album import concerning_photos
-from .embedded import ADDING_PHOTOS_LINE, JOB_NAME, NO_PHOTO_JOB_LINE, START_PHOTOS, STOP
+from .embedded import ADDING_PHOTOS_LINE, JOB_NAME, NO_PHOTO_JOB_LINE, START, START_PHOTOS, STOP
 from .graph import build_job, build_live_job
 from .photo_graph import build_live_photo_job, build_photo_job
 from .photo_source import photo_job_name
@@ -30,7 +30,7 @@ _POLL_S = 0.1
 
 
 def main(workspace: Workspace) -> None:
-    asked = {STOP: threading.Event(), START_PHOTOS: threading.Event()}
+    asked = {order: threading.Event() for order in (START, STOP, START_PHOTOS)}
     threading.Thread(target=_obey_parent, args=[workspace, asked], daemon=True).start()
     try:
         settings = msgspec.json.decode(workspace.settings.read_bytes(), type=RunSettings)
@@ -40,6 +40,7 @@ def main(workspace: Workspace) -> None:
             build_live_job(env, settings)
         else:
             build_job(env, settings, workspace)
+        asked[START].wait()
         job = env.execute_async(JOB_NAME)
         if settings.kafka.brokers and not settings.kafka.until_end:
             _run_until_stopped(job, settings, workspace, asked)

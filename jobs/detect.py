@@ -5,8 +5,9 @@ from pathlib import Path
 
 from ..formats.folders import check_folder
 from ..formats.notes import read_notes, read_sink
+from ..formats.readers.reader import Reader
 from ..formats.results import RESULT_FILES, Results, gather_results, rejection_record, write_results
-from ..formats.spool import write_spool
+from ..formats.spool import Spool
 from ..models.errors import JobError
 from ..models.event import Update
 from ..models.photos.addresses import check_photo_folder
@@ -32,26 +33,24 @@ def detect_into(files: Sequence[Path], out: Path, settings: RunSettings, overwri
 def _detect(files: Sequence[Path], settings: RunSettings, status: Status) -> tuple[Results, JobError | None]:
     java = find_java()
     check_photo_folder(settings.photos)
-    job, photo_failure = settings.job, None
-    with temporary_workspace() as workspace:
+    job = settings.job
+    spool = Spool(Reader(files, settings.input, job.max_text_chars))
+
+    def get_ready() -> bool:
         status.begin("Reading and sorting posts")
-        spool = write_spool(
-            files,
-            workspace.spool,
-            batch_posts=job.batch_posts,
-            batch_bytes=job.batch_mb << 20,
-            max_text_chars=job.max_text_chars,
-            on_read=status.count,
-            settings=settings.input,
-        )
+        spool.write(workspace.spool, job.batch_posts, job.batch_mb << 20, on_read=status.count)
         for line in spool.reader.remarks():
             status.say(line)
         if spool.share_through:
             prepare_run(settings, status)
             status.begin(f"Detecting events in {spool.read:,} posts on Flink")
-            photo_failure = run_embedded(
-                java, settings, workspace, status, lambda stamp: status.advance_to(spool.share_through[stamp])
-            )
+        return bool(spool.share_through)
+
+    def on_batch(stamp_ms: int) -> None:
+        status.advance_to(spool.share_through[stamp_ms])
+
+    with temporary_workspace() as workspace:
+        photo_failure = run_embedded(java, settings, workspace, status, on_batch, get_ready=get_ready)
         counts, rejections = read_notes(workspace.notes)
         updates = list(read_sink(workspace.updates, Update))
 

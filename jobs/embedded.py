@@ -1,5 +1,6 @@
 """Running the job on an embedded Flink, in a process group of its own that cannot outlive the command."""
 
+import contextlib
 import os
 import re
 import subprocess
@@ -20,7 +21,7 @@ from .settings import RunSettings
 from .workspace import Workspace
 
 JOB_NAME = "quadwatch"
-STOP, START_PHOTOS = b"s", b"p"
+START, STOP, START_PHOTOS = b"g", b"s", b"p"
 """What the client can be told on its standard input."""
 ADDING_PHOTOS_LINE = "Scoring the events' photos"
 NO_PHOTO_JOB_LINE = "The photo job could not start. Detection goes on, and the next photo brings another try"
@@ -46,9 +47,11 @@ def run_embedded(
     status: Status,
     on_batch: Callable[[int], object],
     continuous: Continuous | None = None,
+    get_ready: Callable[[], bool] = lambda: True,
 ) -> JobError | None:
     """Run the job, and report each stamp that it reaches. Then, or beside it, run the photo job.
 
+    `get_ready` runs while the JVM starts, and says whether there is anything to do.
     If only the photo job fails, its error is returned, to be raised once the events are safe.
     """
     options = embedded_options(settings, workspace, continuous and continuous.options)
@@ -87,6 +90,10 @@ def run_embedded(
                     _tell(status, line, workspace.log, continuous is not None)
 
     try:
+        if not get_ready():
+            return None
+        with contextlib.suppress(BrokenPipeError):  # its log says why it has died
+            os.write(orders.fileno(), START)
         if continuous and continuous.photo_mark.exists():
             start_photos()
         follow()
@@ -138,11 +145,13 @@ def embedded_options(
 
 
 def _environment(java: Path, settings: RunSettings, workspace: Workspace) -> dict[str, str]:
+    heap = f"{settings.job.heap_mb}m"
     return flink_environment(java) | {
         # Without this, the workers of a local job are threads of the client.
         "_python_worker_execution_mode": "process",
         "TMPDIR": str(workspace.scratch),
-        "JVM_ARGS": " ".join([*QUICK_JVM_OPTIONS, f"-Xmx{settings.job.heap_mb}m"]),
+        # A heap that has to grow does so by full collections.
+        "JVM_ARGS": " ".join([*QUICK_JVM_OPTIONS, f"-Xms{heap}", f"-Xmx{heap}"]),
         "JDK_JAVA_OPTIONS": f'"-Djava.io.tmpdir={workspace.scratch}"',
         "LOG4J_PROPERTIES": str(FLINK_CONF / "log4j2.properties"),
     }

@@ -8,17 +8,17 @@ from pyflink.datastream import DataStream, StreamExecutionEnvironment
 from pyflink.table import StreamTableEnvironment
 
 from ..formats.kafka_client import find_span
-from ..operators.batch import spool_batches
-from ..operators.clock import RunClock, timed_part_type, with_stream_time
+from ..operators.batch import spooled_parts, timed_part_type, with_stream_time
+from ..operators.clock import RunClock
 from ..operators.gather import gather, ticks
 from ..operators.kafka import kafka_records, write_topic
 from ..operators.parse import Parse
 from ..operators.photo_signal import update_lines
-from ..operators.records import NOTES, PROGRESS, by_key, bytes_type, envelope_type, envelopes
+from ..operators.records import NOTES, PROGRESS, by_key, envelope_type, envelopes
 from ..operators.rejections import rejected_lines
 from ..operators.retention import Expire
 from ..operators.sinks import line_sink
-from ..operators.stage import RunStage
+from ..operators.stage import CollectAndRunStage, RunStage
 from ..operators.uids import with_source_uid, with_uids
 from .guard import source_uid
 from .jars import ensure_jars
@@ -27,8 +27,8 @@ from .workspace import Workspace
 
 
 def build_job(env: StreamExecutionEnvironment, settings: RunSettings, workspace: Workspace) -> None:
-    """spool -> batch -> the stages -> files of updates and of notes."""
-    updates, notes, _ = _stages(with_uids(spool_batches(env, workspace.spool), "batch"), settings)
+    """spool -> the stages -> files of updates and of notes."""
+    updates, notes, _ = _stages(spooled_parts(env, workspace.spool), settings)
     _write_files(updates, workspace.updates)
     _write_files(notes, workspace.notes)
 
@@ -44,14 +44,8 @@ def build_live_job(env: StreamExecutionEnvironment, settings: RunSettings) -> No
     if not kafka.until_end:
         chunks = chunks.union(with_uids(ticks(tables), "ticks"))
     clock = RunClock(settings.clock(span.starts, span.ends), kafka)
-    parts = (
-        by_key(chunks, bytes_type())
-        .process(clock, timed_part_type())
-        .name("clock")
-        .uid("clock")
-        .set_parallelism(1)
-    )
-    updates, notes, progress = _stages(with_uids(with_stream_time(parts), "batch"), settings)
+    parts = by_key(chunks).process(clock, timed_part_type()).name("clock").uid("clock").set_parallelism(1)
+    updates, notes, progress = _stages(parts, settings)
     notes = notes.union(with_uids(parts.get_side_output(NOTES), "clock"))
     rejected = notes.flat_map(partial(rejected_lines, kafka.require_topic()), Types.STRING()).name(
         "rejections"
@@ -75,10 +69,12 @@ def build_live_job(env: StreamExecutionEnvironment, settings: RunSettings) -> No
         _write_files(notes, Workspace(Path(output.folder)).notes)
 
 
-def _stages(batches: DataStream, settings: RunSettings) -> tuple[DataStream, DataStream, DataStream]:
+def _stages(parts: DataStream, settings: RunSettings) -> tuple[DataStream, DataStream, DataStream]:
     """parse -> the method's stages. Gives the updates, the notes, and the stamp of each batch."""
     parse = Parse(settings, settings.job.max_text_chars)
-    stream = batches.process(parse, envelope_type()).name("parse").uid("parse")
+    stream = (
+        with_uids(with_stream_time(parts), "batch").process(parse, envelope_type()).name("parse").uid("parse")
+    )
     progress = with_uids(stream.get_side_output(PROGRESS), "progress")
     progress.print("progress").uid("progress")
     notes = [with_uids(stream.get_side_output(NOTES), "parse")]
@@ -89,7 +85,9 @@ def _stages(batches: DataStream, settings: RunSettings) -> tuple[DataStream, Dat
             if name == settings.stage_names[-1]
             else (envelopes, envelope_type())
         )
-        stream = by_key(stream).process(RunStage(name, settings, send), sent_type).name(name).uid(name)
+        # Each key of the second stage belongs to one region, and so hears from one key of the first.
+        run = RunStage if name == settings.stage_names[1] else CollectAndRunStage
+        stream = by_key(stream).process(run(name, settings, send), sent_type).name(name).uid(name)
         notes.append(with_uids(stream.get_side_output(NOTES), name))
     with_uids(stream.get_side_output(PROGRESS), "photos").print("photos").uid("photos")
     return stream, DataStream.union(*notes), progress

@@ -63,7 +63,7 @@ def _photo_operators(
     rows = tables.to_append_stream(keyed, _row_type())
     with_uids(with_source_uid(rows, photo_source(settings) if live else "file"), "read")
 
-    requests = by_key(rows, bytes_type()).process(albums, bytes_type()).name("albums").uid("albums")
+    requests = by_key(rows).process(albums, bytes_type()).name("albums").uid("albums")
 
     keys = _key_for_each_subtask(parallelism, rows)
     fetch = FetchPhotos(settings, keys)
@@ -75,7 +75,7 @@ def _photo_operators(
     if live:
         fetched = fetched.union(with_uids(_ticks(tables, keys), "ticks"))
 
-    updates = by_key(fetched, bytes_type()).process(ReviewPhotos(settings, live), Types.STRING())
+    updates = by_key(fetched).process(ReviewPhotos(settings, live), Types.STRING())
     return with_uids(updates.name("review").uid("review").set_parallelism(parallelism), "fetched")
 
 

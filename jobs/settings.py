@@ -23,9 +23,9 @@ class JobSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """30 for files, and 10 for Kafka, where output becomes visible only at a checkpoint."""
     restarts: Annotated[int, Meta(ge=0, le=1000)] = 1
     """How often a run with an end resumes from its last checkpoint after a failure, before it gives up."""
-    batch_posts: Annotated[int, Meta(ge=1)] = 30_000
+    batch_posts: Annotated[int, Meta(ge=1)] = 60_000
     """A batch ends with the minute in which it reaches this many posts..."""
-    batch_mb: Annotated[int, Meta(ge=1)] = 16
+    batch_mb: Annotated[int, Meta(ge=1)] = 24
     """...or this much input."""
     max_text_chars: Annotated[int, Meta(ge=1)] = 10_000
     """A post with a longer text is rejected as oversized."""

@@ -1,36 +1,39 @@
-"""Batching in the JVM. A record costs PyFlink over 100 µs, so Python must never see single posts."""
+"""Batches enter the job in parts. A record costs PyFlink over 100 µs, so Python never sees single posts."""
 
 from pathlib import Path
+from typing import Any
 
+from pyflink.common import Types, WatermarkStrategy
+from pyflink.common.typeinfo import TypeInformation
 from pyflink.datastream import DataStream, StreamExecutionEnvironment
-from pyflink.table import StreamTableEnvironment
+from pyflink.datastream.connectors.file_system import FileSource, StreamFormat
+from pyflink.java_gateway import get_gateway
 
-from ..formats.spool import PART_DIGITS, STAMP_DIGITS
-from ..models.stage import STEP_MS
-
-_LABEL = f"CAST(CAST(line AS BINARY({STAMP_DIGITS + PART_DIGITS})) AS STRING)"
-
-# A line's event time is the last millisecond before its stamp, so the window that holds it ends at the
-# stamp. The watermark stays just behind, since more lines with that stamp may follow.
-_SPOOL_TABLE = f"""
-    CREATE TEMPORARY TABLE spool (
-        line BYTES,
-        label AS {_LABEL},
-        event_time AS TO_TIMESTAMP_LTZ(CAST(SUBSTRING({_LABEL}, 1, {STAMP_DIGITS}) AS BIGINT) - 1, 3),
-        WATERMARK FOR event_time AS event_time - INTERVAL '0.001' SECOND
-    ) WITH ('connector' = 'filesystem', 'format' = 'raw', 'path' = '{{path}}')
-"""
-
-# Lines stay bytes, since a Java string would silently mend invalid UTF-8.
-_BATCHES = f"""
-    SELECT label, ARRAY_AGG(line) AS lines
-    FROM TABLE(TUMBLE(TABLE spool, DESCRIPTOR(event_time), INTERVAL '{STEP_MS // 1000}' SECOND))
-    GROUP BY window_start, window_end, label
-"""
+from ..formats.spool import read_spool_line
+from .records import bytes_type
 
 
-def spool_batches(env: StreamExecutionEnvironment, spool: Path) -> DataStream:
-    """One row for each part of a batch: its label, which starts with the stamp, and its lines."""
-    tables = StreamTableEnvironment.create(env)
-    tables.execute_sql(_SPOOL_TABLE.format(path=str(spool).replace("'", "''")))
-    return tables.to_data_stream(tables.sql_query(_BATCHES))
+def spooled_parts(env: StreamExecutionEnvironment, spool: Path) -> DataStream:
+    """Timed parts, in order."""
+    source = FileSource.for_record_stream_format(StreamFormat.text_line_format(), str(spool)).build()
+    lines = env.from_source(source, WatermarkStrategy.no_watermarks(), "spool").set_parallelism(1)
+    return lines.map(read_spool_line, timed_part_type()).name("unspool").set_parallelism(1)
+
+
+def timed_part_type() -> TypeInformation:
+    return Types.TUPLE([bytes_type(), Types.LONG()])
+
+
+def with_stream_time(timed_parts: DataStream) -> DataStream:
+    """The parts, under a watermark just behind their event times.
+
+    `assign_timestamps_and_watermarks` uses the same two classes, behind one more Python operator.
+    """
+    jvm: Any = get_gateway().jvm
+    event_time = jvm.org.apache.flink.streaming.api.functions.python.eventtime
+    strategy: Any = WatermarkStrategy.for_monotonous_timestamps()._j_watermark_strategy
+    java_stream: Any = timed_parts._j_data_stream
+    timed = java_stream.assignTimestampsAndWatermarks(
+        strategy.withTimestampAssigner(event_time.CustomTimestampAssigner())
+    )
+    return DataStream(timed.map(event_time.RemoveTimestampMapFunction(), bytes_type().get_java_type_info()))

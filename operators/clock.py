@@ -1,21 +1,18 @@
-"""The operator that drives the clock, and the watermarks that follow from what it releases."""
+"""The operator that drives the clock."""
 
 import time
-from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
-from pyflink.common import Row, Types, WatermarkStrategy
-from pyflink.common.typeinfo import TypeInformation
-from pyflink.datastream import DataStream, KeyedProcessFunction, RuntimeContext
+from pyflink.common import Types
+from pyflink.datastream import KeyedProcessFunction, RuntimeContext
 from pyflink.datastream.state import MapStateDescriptor, ValueStateDescriptor
-from pyflink.java_gateway import get_gateway
 
-from ..formats.clock import Clock, ClockState, Release
+from ..formats.clock import Clock, ClockState
 from ..formats.kafka_settings import KafkaSettings
 from ..formats.kafka_watch import TopicWatch
+from ..formats.parts import timed_parts
 from ..formats.silence import Question, Silence
-from ..formats.spool import label_parts
 from ..models.codec import decode, encode
 from .gather import CHUNK_RECORDS, unpack
 from .metrics import StageMetrics
@@ -56,7 +53,7 @@ class RunClock(KeyedProcessFunction):
             self._is_first = False
             ctx.timer_service().register_event_time_timer(_END_OF_INPUT_MS)
             if state.released_ms:  # Flink forgets watermarks in a restore
-                yield from _parts(Release(state.released_ms, state.released_ms, []))
+                yield from timed_parts(state.released_ms, state.released_ms, [])
         with self._metrics.timed():
             records = unpack(value)
             self._calm_ticks = 0 if len(records) == CHUNK_RECORDS else self._calm_ticks + (not records)
@@ -68,7 +65,7 @@ class RunClock(KeyedProcessFunction):
         self._metrics.count(output)
         yield from notes("clock", output)
         if release:
-            yield from _parts(release)
+            yield from timed_parts(release.stamp_ms, release.until_ms, release.lines)
 
     def on_timer(self, timestamp: int, ctx: Any) -> Any:
         """The input has ended. One batch for each timer, so that they do not pile up in memory."""
@@ -77,7 +74,7 @@ class RunClock(KeyedProcessFunction):
         if release := self._clock.release(state, self._shelf, only_full=False):
             self._state.update(encode(state))
             ctx.timer_service().register_event_time_timer(_END_OF_INPUT_MS)
-            yield from _parts(release)
+            yield from timed_parts(release.stamp_ms, release.until_ms, release.lines)
 
     def _load(self) -> ClockState:
         stored = self._state.value()
@@ -92,33 +89,3 @@ class RunClock(KeyedProcessFunction):
             self._silence.hear(state, question, answer.result())
         question = Question.about(state, wall_ms)
         self._asked = question, self._asker.submit(self._watch.drained, question.offsets)
-
-
-def timed_part_type() -> TypeInformation:
-    return Types.TUPLE([_part_type(), Types.LONG()])
-
-
-def with_stream_time(timed_parts: DataStream) -> DataStream:
-    """The parts, under a watermark just behind their event times.
-
-    `assign_timestamps_and_watermarks` uses the same two classes, behind one more Python operator.
-    """
-    jvm: Any = get_gateway().jvm
-    event_time = jvm.org.apache.flink.streaming.api.functions.python.eventtime
-    strategy: Any = WatermarkStrategy.for_monotonous_timestamps()._j_watermark_strategy
-    java_stream: Any = timed_parts._j_data_stream
-    timed = java_stream.assignTimestampsAndWatermarks(
-        strategy.withTimestampAssigner(event_time.CustomTimestampAssigner())
-    )
-    return DataStream(timed.map(event_time.RemoveTimestampMapFunction(), _part_type().get_java_type_info()))
-
-
-def _part_type() -> TypeInformation:
-    return Types.ROW([Types.STRING(), Types.OBJECT_ARRAY(bytes_type())])
-
-
-def _parts(release: Release) -> Iterator[tuple[Row, int]]:
-    """The last part, which may be empty, takes the watermark to the end of the batch."""
-    *earlier, last = (Row(*part) for part in label_parts(release.stamp_ms, release.lines))
-    yield from ((part, release.stamp_ms) for part in earlier)
-    yield last, release.until_ms + 1

@@ -6,10 +6,10 @@ A key has two pieces of state, since each costs a round trip to the JVM whenever
 import struct
 from typing import Any
 
-from ..models.codec import decode
+from ..models.codec import decode, encode
 
 INBOX = "inbox"
-"""A list. Each entry is encoded messages, followed by their stamp."""
+"""A list of letters. A letter is the encoded list of one key's messages, followed by their stamp."""
 STATE = "state"
 """The stage's encoded state, followed by its wake time."""
 
@@ -17,8 +17,8 @@ _TIME = struct.Struct(">q")
 _NO_TIME = -1
 
 
-def time_suffix(time_ms: int | None) -> bytes:
-    return _TIME.pack(_NO_TIME if time_ms is None else time_ms)
+def with_time(value: object, time_ms: int | None) -> bytes:
+    return b"".join((encode(value), _TIME.pack(_NO_TIME if time_ms is None else time_ms)))
 
 
 def time_of(data: bytes) -> int:

@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from pyflink.common import Row
 from pyflink.datastream import ProcessFunction, RuntimeContext
 
+from ..formats.parts import read_part
 from ..formats.posts import parse_line
-from ..formats.spool import STAMP_DIGITS, split_spool_line
 from ..models.post import Post
 from ..models.settings import Settings
 from .metrics import StageMetrics
@@ -23,17 +22,16 @@ class Parse(ProcessFunction):
         self._terms = load_pipeline(self._settings).terms
         self._metrics = StageMetrics(runtime_context.get_metrics_group(), "parse")
 
-    def process_element(self, value: Row, ctx: ProcessFunction.Context) -> Any:
-        label, lines = value
-        stamp_ms = int(label[:STAMP_DIGITS])
+    def process_element(self, value: bytes, ctx: ProcessFunction.Context) -> Any:
         with self._metrics.timed():
+            stamp_ms, lines = read_part(value)
             posts, rejections = [], []
-            for origin, line in map(split_spool_line, lines):
+            for origin, line in lines:
                 post = parse_line(line, origin, self._max_text_chars)
                 (posts if isinstance(post, Post) else rejections).append(post)
             output = self._terms(posts)
         output.rejections += rejections
-        self._metrics.add("posts", len(lines))
+        self._metrics.add("posts", len(posts) + len(rejections))
         self._metrics.count(output)
         yield from envelopes(output, stamp_ms)
         yield from notes("terms", output)

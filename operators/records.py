@@ -11,11 +11,8 @@ from pyflink.datastream import DataStream, KeyedStream, OutputTag
 from pyflink.java_gateway import get_gateway
 
 from ..formats.notes import Note
-from ..models.codec import encode
 from ..models.stage import Output
-
-Letter = tuple[int, bytes]
-"""A stamp, and the encoded list of one key's messages. An envelope is a row of that key and a letter."""
+from .layout import with_time
 
 NOTES = OutputTag("notes", Types.STRING())
 """Each stage's counts and rejections, as lines of JSON."""
@@ -24,29 +21,23 @@ PROGRESS = OutputTag("progress", Types.STRING())
 
 
 def envelope_type() -> TypeInformation:
-    """A new one each time: a type keeps its Java twin, and can then no longer be sent to a worker."""
-    return Types.ROW([Types.STRING(), _letter_type()])
+    """A key and a letter. A new one each time: a type that has a Java twin cannot be sent to a worker."""
+    return Types.ROW([Types.STRING(), bytes_type()])
 
 
 def bytes_type() -> TypeInformation:
     return Types.PRIMITIVE_ARRAY(Types.BYTE())
 
 
-def _letter_type() -> TypeInformation:
-    return Types.TUPLE([Types.LONG(), bytes_type()])
-
-
-def by_key(stream: DataStream, value_type: TypeInformation | None = None) -> KeyedStream:
-    """The values of a stream of (key, value) rows, keyed in the JVM. They are letters unless stated.
+def by_key(stream: DataStream) -> KeyedStream:
+    """The values of a stream of (key, bytes) rows, keyed in the JVM.
 
     `key_by` builds the same rows, but in one more Python operator, which every batch would be copied through.
     """
     jvm: Any = get_gateway().jvm
     java_stream: Any = stream._j_data_stream
     key_type = Types.ROW([Types.STRING()]).get_java_type_info()
-    return KeyedStream(
-        java_stream.keyBy(jvm.KeyByKeySelector(), key_type), value_type or _letter_type(), stream
-    )
+    return KeyedStream(java_stream.keyBy(jvm.KeyByKeySelector(), key_type), bytes_type(), stream)
 
 
 def envelopes(output: Output[Any], stamp_ms: int) -> Iterator[Row]:
@@ -55,7 +46,7 @@ def envelopes(output: Output[Any], stamp_ms: int) -> Iterator[Row]:
     for key, message in output.messages:
         grouped[key].append(message)
     for key, messages in grouped.items():
-        yield Row(key, (stamp_ms, bytes(encode(messages))))
+        yield Row(key, with_time(messages, stamp_ms))
 
 
 def json_lines(output: Output[Any], stamp_ms: int) -> Iterator[str]:

@@ -12,6 +12,9 @@ from ..models.text.table import table_path
 if TYPE_CHECKING:
     from ..models.pipeline import Pipeline
 
+SWITCH_INTERVAL_S = 0.0002
+"""A stage that comes back from a kernel waits this long for the GIL, hundreds of times in a batch."""
+
 
 def load_pipeline(settings: Settings) -> "Pipeline":
     prepare_worker()
@@ -22,6 +25,7 @@ def load_pipeline(settings: Settings) -> "Pipeline":
 
 def prepare_worker() -> None:
     """Models are imported after this, so the process that only builds the job graph never loads them."""
+    sys.setswitchinterval(SWITCH_INTERVAL_S)
     _install_shipped_table()
     from ..models.pipeline import warm_up
 

@@ -284,7 +284,6 @@ pathlib.Path("uids").write_text("\\n".join(node.getTransformationUID() for node 
     uids = set((tmp_path / "uids").read_text().splitlines())
     assert uids >= {
         "batch-spool-1",
-        "batch-windowaggregate-1",
         "context",
         "cells",
         "track",

@@ -8,10 +8,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from quadwatch.formats import spool as spool_module
+from quadwatch.formats import parts
 from quadwatch.formats.batches import cut_batches
 from quadwatch.formats.lines import MAX_LINE_BYTES, read_lines
-from quadwatch.formats.spool import PART_DIGITS, STAMP_DIGITS, split_spool_line, write_spool
+from quadwatch.formats.readers.reader import Reader
+from quadwatch.formats.readers.settings import DEFAULT_INPUT
+from quadwatch.formats.spool import Spool, read_spool_line
 from quadwatch.models.errors import InputError
 from quadwatch.models.post import Rejection
 from quadwatch.models.stage import STEP_MS, step_end_ms
@@ -32,12 +34,10 @@ def spooled(folder, *contents, batch_posts=1000, batch_bytes=1 << 20):
     for file, content in zip(files, contents, strict=True):
         file.write_bytes(content)
     path = folder / "spool"
-    limits = {"batch_posts": batch_posts, "batch_bytes": batch_bytes, "max_text_chars": 100}
-    spool = write_spool(files, path, **limits, on_read=lambda _: None)
-    return spool, [
-        (int(each[:STAMP_DIGITS]), int(each[STAMP_DIGITS:][:PART_DIGITS]), *split_spool_line(each))
-        for each in path.read_bytes().splitlines()
-    ]
+    spool = Spool(Reader(files, DEFAULT_INPUT, 100))
+    spool.write(path, batch_posts, batch_bytes, on_read=lambda _: None)
+    read = (parts.read_part(read_spool_line(each)[0]) for each in path.read_text().splitlines())
+    return spool, [(stamp, part, *each) for part, (stamp, lines) in enumerate(read) for each in lines]
 
 
 @pytest.mark.parametrize(
@@ -133,10 +133,17 @@ def test_bytes_bound_a_batch_too(tmp_path):
 
 
 def test_one_huge_minute_is_one_batch_in_many_parts(tmp_path, monkeypatch):
-    monkeypatch.setattr(spool_module, "PART_BYTES", 1000)
+    monkeypatch.setattr(parts, "PART_BYTES", 1000)
     _, lines = spooled(tmp_path, b"\n".join([line(1)] * 100), batch_posts=10)
     assert {stamp for stamp, *_ in lines} == {60_000}
     assert len({part for _, part, *_ in lines}) >= 10
+
+
+def test_only_the_last_part_of_a_batch_lets_the_watermark_reach_its_stamp(monkeypatch):
+    monkeypatch.setattr(parts, "PART_BYTES", 10)
+    timed = list(parts.timed_parts(60, 180, [b"0:1 \xff\n\r two", b"0:2 " + bytes(9), b"0:3 "]))
+    assert [time_ms for _, time_ms in timed] == [60, 60, 181]
+    assert list(parts.read_part(timed[0][0])[1]) == [("0:1", b"\xff\n\r two")]
 
 
 @given(st.lists(st.integers(0, 20 * STEP_MS)), st.integers(1, 10))

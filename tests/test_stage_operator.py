@@ -6,10 +6,11 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from quadwatch.models.codec import encode
 from quadwatch.models.stage import Output
 from quadwatch.operators import stage as stage_module
-from quadwatch.operators.stage import RunStage
+from quadwatch.operators import store
+from quadwatch.operators.layout import with_time
+from quadwatch.operators.stage import CollectAndRunStage, RunStage
 
 END_OF_INPUT = 2**63 - 1
 QUIET_MS = 10
@@ -39,7 +40,7 @@ class Slot:
     get = value
 
     def update(self, value):
-        self.held = value
+        self.held = value[:]
 
     def add(self, value):
         self.held = [*self.held, value]
@@ -51,20 +52,23 @@ class Slot:
 class OneKey:
     """Runtime context, timer service and function context in one."""
 
-    def __init__(self):
-        self.slots, self.timers, self.watermark = [], set(), -1
+    def __init__(self, kind=CollectAndRunStage):
+        self.slots, self.timers, self.watermark, self.kind = {}, set(), -1, kind
         self.register_event_time_timer, self.delete_event_time_timer = self.timers.add, self.timers.discard
-        self.operator = RunStage("sum", None, lambda output, now_ms: [(now_ms, output.messages[0][1])])
+        self._keyed_state_backend = self
+        self.restart()
+
+    def restart(self):
+        self.operator = self.kind("sum", None, lambda output, now_ms: [(now_ms, output.messages[0][1])])
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(stage_module, "load_pipeline", lambda _: SimpleNamespace(stages=[Sum()]))
             self.operator.open(self)
 
-    def get_state(self, _, empty=None):
-        self.slots.append(Slot(empty))
-        return self.slots[-1]
+    def get_value_state(self, name, _):
+        return self.slots.setdefault(name, Slot(None))
 
-    def get_list_state(self, descriptor):
-        return self.get_state(descriptor, [])
+    def get_list_state(self, name, _):
+        return self.slots.setdefault(name, Slot([]))
 
     def get_metrics_group(self):
         return None
@@ -79,7 +83,8 @@ class OneKey:
         return "key"
 
     def send(self, stamp_ms, *messages):
-        self.operator.process_element((stamp_ms, bytes(encode(messages))), self)
+        sent = self.operator.process_element(with_time(messages, stamp_ms), self) or []
+        return [each for each in sent if isinstance(each[0], int)]
 
     def advance(self, watermark):
         """As PyFlink does it: all due timers leave the queue before the first of them is handled."""
@@ -90,7 +95,7 @@ class OneKey:
         return [each for each in sent if isinstance(each[0], int)]
 
     def is_empty(self):
-        return not self.timers and all(slot.held == slot.empty for slot in self.slots)
+        return not self.timers and all(slot.held == slot.empty for slot in self.slots.values())
 
 
 def test_messages_wait_for_the_watermark_and_those_of_one_stamp_come_together():
@@ -127,14 +132,31 @@ def test_a_finished_key_holds_no_state_and_no_timer():
     assert key.is_empty()
 
 
-@given(st.lists(st.tuples(st.integers(1, 25), st.integers(0, 25))))
-def test_how_the_watermark_moves_changes_nothing(timeline):
+@given(st.lists(st.tuples(st.integers(1, 25), st.integers(0, 25), st.booleans())))
+def test_how_the_watermark_moves_and_restarts_change_nothing(timeline):
     stepwise, at_once, sent = OneKey(), OneKey(), []
-    for ahead, advance in timeline:
+    for ahead, advance, restarts in timeline:
         stamp = stepwise.watermark + ahead
         stepwise.send(stamp, ahead)
         at_once.send(stamp, ahead)
         sent += stepwise.advance(stepwise.watermark + advance)
+        if restarts:
+            stepwise.restart()
     assert sent + stepwise.advance(END_OF_INPUT) == at_once.advance(END_OF_INPUT)
     assert stepwise.is_empty()
     assert at_once.is_empty()
+
+
+@given(st.lists(st.tuples(st.integers(1, 25), st.integers(0, 40), st.booleans())), st.integers(0, 20))
+def test_letters_from_one_sender_need_no_inbox_and_no_room_in_the_cache(timeline, cache_bytes):
+    direct, collecting, sent, stamp = OneKey(RunStage), OneKey(), [], 0
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(store, "CACHE_BYTES", cache_bytes)
+        for gap, lag, restarts in timeline:
+            stamp += gap
+            collecting.send(stamp, gap)
+            sent += direct.send(stamp, gap) + direct.advance(max(direct.watermark, stamp - lag))
+            if restarts:
+                direct.restart()
+    assert sent + direct.advance(END_OF_INPUT) == collecting.advance(END_OF_INPUT)
+    assert direct.is_empty()
