@@ -31,7 +31,7 @@ def point(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def square(row: dict[str, Any]) -> dict[str, Any]:
-    from ..models.cells.lookup import cell_box
+    from ..models.boxes import cell_box
 
     return rectangle(cell_box(row["cell"])._asdict())
 

@@ -10,7 +10,7 @@ from typing import IO
 
 from ..models.errors import InputError
 from .input_flags import FILES_HELP, add_input_flags
-from .options import run_settings
+from .options import add_config_flag, run_settings
 
 _WRITE_POSTS = 1000
 
@@ -18,7 +18,7 @@ _WRITE_POSTS = 1000
 def add_commands(add: Callable[..., argparse.ArgumentParser]) -> None:
     convert = add("convert", _convert, "print any files of posts as Quadwatch's JSON Lines, sorted by time")
     convert.add_argument("files", nargs="+", type=Path, metavar="FILE", help=FILES_HELP)
-    convert.add_argument("--config", type=Path, metavar="YAML", help="settings file")
+    add_config_flag(convert)
     convert.add_argument("--rejected", type=Path, metavar="FILE", help="list what is set aside in a new file")
     add_input_flags(convert)
 
@@ -29,12 +29,13 @@ def _convert(options: argparse.Namespace) -> None:
     from ..formats.posts import encode_post
     from ..formats.readers.order import sorted_by_time
     from ..formats.readers.reader import Reader
-    from ..formats.results import rejection_record
 
     settings = run_settings(options)
     reader = Reader(options.files, settings.input, settings.job.max_text_chars)
     with ExitStack() as stack:
         if options.rejected:
+            from ..formats.results import rejection_record  # it loads numba, which doubles a short run
+
             rejected = stack.enter_context(_new_file(options.rejected))
             reader.on_rejection = lambda rejection: rejected.write(
                 msgspec.json.encode(rejection_record(rejection, **reader.place(rejection.origin))) + b"\n"

@@ -18,17 +18,16 @@ from .live import detect_until_end
 from .progress import Status
 from .replay import replay
 from .settings import OutputSettings, RunSettings
-from .simulate import PHOTO_FOLDER, POSTS_FILE, TRUTH_FILE, city_aside, write_city
+from .simulate import PHOTO_FOLDER, PHOTO_SHARE, POSTS_FILE, TRUTH_FILE, city_aside, write_city
 
 _PARTITIONS = 4
-_PHOTO_SHARE = 0.3
 _PHOTOS_PER_EVENT = 6
 """A CPU takes a fifth of a second over each."""
 
 
 def run_demo(out: Path | None, overwrite: bool, through_kafka: bool) -> None:
     """Without `out`, nothing is left behind."""
-    city = City(photos=_PHOTO_SHARE)
+    city = City(photos=PHOTO_SHARE)
     scratch = (
         tempfile.TemporaryDirectory(prefix="quadwatch-")
         if out is None

@@ -9,14 +9,13 @@ import msgspec
 from ..formats.lines import MAX_LINE_BYTES, read_lines
 from ..formats.readers.reader import Reader
 from ..formats.readers.settings import DEFAULT_INPUT, InputSettings
+from ..formats.results import EVENTS_FILE, UPDATES_FILE
 from ..formats.times import parse_time_ms
 from ..models.errors import InputError
 from ..models.scoring import Known, Report, Revision, Sighting, score
 
-__all__ = ["Report", "evaluate"]
-
 # Updates come first, because only they say when each post joined its event.
-RUN_FILES = ("updates.jsonl", "events.jsonl")
+RUN_FILES = (UPDATES_FILE, EVENTS_FILE)
 
 Line = TypeVar("Line")
 

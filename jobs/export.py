@@ -6,11 +6,11 @@ from contextlib import closing
 from pathlib import Path
 
 from ..formats.events import EventFold
-from ..formats.export_counts import Count, count_events, count_posts
-from ..formats.export_csv import to_csv
-from ..formats.export_events import Events
+from ..formats.export.counts import Count, count_events, count_posts
+from ..formats.export.csv import to_csv
+from ..formats.export.events import Events
+from ..formats.export.report import to_html
 from ..formats.export_files import point, square
-from ..formats.export_report import to_html
 from ..formats.feed import read_all
 from ..formats.tables import Table
 from ..formats.totals import TOTALS_FILE, read_totals

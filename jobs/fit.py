@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from ..formats.folders import check_folder
 from ..formats.groups import read_labelled_posts
 from ..formats.readers.reader import Reader
+from ..formats.wording import plural
 from ..models.context.outlook import as_time
 from ..models.convtree.periods import MIN_HOURS, PERIODS
 from ..models.errors import InputError
@@ -17,9 +18,9 @@ from ..models.fitting import MIN_TILE_POSTS, Fitting, Sample
 from ..models.pipeline import check_settings
 from ..models.post import Post
 from ..models.power_law.training import MAX_HISTORY_POSTS, WORDS_PART, fit_words
-from ..models.rhythm import DAY_MS
 from ..models.topics.fit import SAMPLE_POSTS, TooFewPostsError, check_installed, fit_topics
 from ..models.topics.ranking import TOPICS_PART, EnsembleRanker, Ranker, load_ranker
+from ..models.units import DAY_MS
 from .prepare import prepare_models
 from .progress import Status
 from .settings import RunSettings
@@ -107,7 +108,7 @@ class _Fit:
         self.parts |= self._fitting.baselines()
         first_ms, last_ms = self._fitting.span_ms()
         short = ". With under a day of history they miss some times of day" * (last_ms - first_ms < DAY_MS)
-        self.lines.append(f"Baselines: {_tiles(self._fitting.tiles)}{short}")
+        self.lines.append(f"Baselines: {plural(self._fitting.tiles, 'tile')}{short}")
 
     def topics(self, labelled: list[tuple[Post, str]]) -> None:
         try:
@@ -132,7 +133,8 @@ class _Fit:
             return
         own = min(sum(tile.of_period(period).level == 0 for period in range(PERIODS)) for tile in tiles)
         self.lines.append(
-            f"Grids: {_tiles(len(tiles))}. Of the {PERIODS} periods, {PERIODS - own} borrow from coarser ones"
+            f"Grids: {plural(len(tiles), 'tile')}. "
+            f"Of the {PERIODS} periods, {PERIODS - own} borrow from coarser ones"
         )
 
     def words(self) -> None:
@@ -143,7 +145,3 @@ class _Fit:
         self.lines.append(
             f"Words: {len(words.words):,} vectors" if words else "Words: none is used often enough"
         )
-
-
-def _tiles(count: int) -> str:
-    return f"{count:,} tile{'s' * (count != 1)}"

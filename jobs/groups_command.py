@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from ..formats.folders import check_folder
 from ..models.errors import InputError
-from .options import run_settings
+from .options import add_config_flag, run_settings
 
 if TYPE_CHECKING:
     from ..formats.groups import Group
@@ -25,7 +25,7 @@ def add_commands(add: Callable[..., argparse.ArgumentParser]) -> None:
         command.add_argument(
             "groups", nargs="+", type=Path, metavar="GROUPS", help='JSON Lines of {"id", "label", "posts"}'
         )
-        command.add_argument("--config", type=Path, metavar="YAML", help="settings file")
+        add_config_flag(command)
     train.add_argument(
         "--out", type=Path, required=True, metavar="DIR", help="a new or a fitted model folder"
     )

@@ -10,13 +10,14 @@ from dataclasses import dataclass, field
 from statistics import median
 from typing import NamedTuple
 
+from .units import MINUTE_MS
+
 MIN_SHARED_POSTS = 2
 MIN_SHARED_SHARE = 0.5
 # Nobody could fairly report an event before this many of its authors have posted.
 AUTHORS_TO_NOTICE = 3
 LARGE_EVENT_AUTHORS = 5
 INCIDENT_CATEGORIES = frozenset({"incident", "fire", "accident", "police", "outage", "transport", "weather"})
-MINUTE_MS = 60_000
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from quadwatch.formats.export_csv import to_csv
+from quadwatch.formats.export.csv import to_csv
 from quadwatch.formats.tables import Table
 from quadwatch.formats.totals import total_records
 from quadwatch.jobs.cli import main

@@ -21,7 +21,7 @@ _EXCEL_ROWS = 1 << 20
 
 
 @contextmanager
-def _damage_explained(name: str, kind: str) -> Iterator[None]:
+def _any_error_explained(name: str, kind: str) -> Iterator[None]:
     """A damaged file can make these libraries raise nearly anything."""
     try:
         yield
@@ -37,7 +37,7 @@ def workbook_sources(name: str, file: IO[bytes], settings: InputSettings) -> Ite
     import openpyxl
 
     warnings.filterwarnings("ignore", module="openpyxl")  # of styles and extensions that it drops
-    with _damage_explained(name, "workbook"):
+    with _any_error_explained(name, "workbook"):
         book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
     with closing(book):
         sheets = [sheet for sheet in book.worksheets if settings.sheet in (None, sheet.title)]
@@ -66,7 +66,7 @@ def _sheet_rows(name: str, sheet: Any) -> Iterator[tuple[int, list[Any]]]:
     from openpyxl.styles.numbers import is_datetime
 
     sheet.reset_dimensions()  # some writers state them wrongly, and rows would be lost
-    with _damage_explained(name, "workbook"):
+    with _any_error_explained(name, "workbook"):
         for number, cells in enumerate(sheet.iter_rows(), start=1):
             if number > _EXCEL_ROWS:
                 raise InputError(f"{name} has more rows than a sheet can, so it is damaged")
@@ -87,7 +87,7 @@ def _parquet_rows(name: str, file: IO[bytes], settings: InputSettings) -> Iterat
     import pyarrow.parquet as pq
 
     layouts, number = Layouts(settings), 0
-    with _damage_explained(name, "Parquet file"):
+    with _any_error_explained(name, "Parquet file"):
         table = pq.ParquetFile(file)
         stated = sum(table.metadata.row_group(index).total_byte_size for index in range(table.num_row_groups))
         check_unpacked_size(name, os.fstat(file.fileno()).st_size, stated, settings)

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from ..rhythm import HOUR_MS
+from ..units import HOUR_MS
 
 PERIODS = 12 * 2 * 24
 LEVELS = {"month, kind of day and hour": PERIODS, "kind of day and hour": 48, "hour": 24, "any time": 1}

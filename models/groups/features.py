@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..rhythm import DAY_MS
 from ..text.embedding import VECTOR_LENGTH
+from ..units import DAY_MS
 from .summary import SAMPLED_TERM, GroupSummary
 
 KINDS = np.arange(4, dtype=np.uint64) << np.uint64(32)

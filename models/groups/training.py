@@ -10,9 +10,9 @@ from ..errors import InputError
 from ..hashing import bounds_of
 from ..post import Post
 from ..regression import softmax_regression
-from ..rhythm import DAY_MS
 from ..text.lexicon import common
 from ..topics.settings import NO_EVENT
+from ..units import DAY_MS
 from .classifier import GroupClassifier, Scaling
 from .features import Features, features
 from .summary import summarise

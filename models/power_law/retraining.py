@@ -14,9 +14,9 @@ import numpy as np
 
 from ..batch import Batch
 from ..codec import pack
-from ..rhythm import DAY_MS, HOUR_MS
 from ..settings import Settings
 from ..stage import STEP_MS
+from ..units import DAY_MS, HOUR_MS
 from .embedding import Embedding, Words, as_lines
 from .sampling import sample
 from .training import MIN_TRAINING_POSTS, starting_words, train

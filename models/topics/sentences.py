@@ -2,7 +2,7 @@
 
 import html
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -24,8 +24,15 @@ def plain(text: str) -> str:
 
 def encode_sentences(texts: Sequence[str]) -> np.ndarray:
     """A unit vector for each text."""
+    model = _model()
     distinct, rows = np.unique(np.array(texts, object), return_inverse=True)
-    return _model().encode(distinct.tolist(), normalize_embeddings=True, show_progress_bar=False)[rows]
+    pieces = model.tokenizer(distinct.tolist(), truncation=True, max_length=MAX_PIECES)["input_ids"]
+    lengths = np.array(list(map(len, pieces)))
+    # Texts of one length need no padding. The library would batch them by their characters.
+    alike = [np.flatnonzero(lengths == length) for length in np.unique(lengths)]
+    encode = partial(model.encode, normalize_embeddings=True, show_progress_bar=False)
+    vectors = np.concatenate([encode(distinct[each].tolist()) for each in alike])
+    return vectors[np.concatenate(alike).argsort()][rows]
 
 
 @cache

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 
-from .tables import Table
+from ..tables import Table
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f\x85\u2028\u2029]+")
 _SIGN = "=+@＝＋－＠-"

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..models.cells.lookup import cell_box
-from ..models.event import Update
-from ..models.space import EQUATOR_KM, GRID_SIZE, locate, to_grid
-from ..models.totals import TOTALS_LEVEL, Totals, posts_by_cell
+from ...models.event import Update
+from ...models.space import EQUATOR_KM, GRID_SIZE, grid_point, locate, to_grid
+from ...models.totals import TOTALS_LEVEL, Totals, posts_by_cell
 
 WIDTH, HEIGHT, MARGIN = 1000, 620, 45
 """In the picture's own units, as are the sizes below."""
@@ -105,8 +104,7 @@ def _squares(view: _View, totals: Totals) -> tuple[float, list[tuple[float, floa
     posts = posts_by_cell(totals, level)
     squares, most = [], math.log1p(max(posts.values(), default=0))
     for cell, count in posts.items():
-        box = cell_box(cell)
-        x, y = view.place(*to_grid(box.north, box.west))
+        x, y = view.place(*grid_point(cell, 0))
         if -side < x < WIDTH and -side < y < HEIGHT:
             squares.append((x, y, round(math.sqrt(math.log1p(count) / most), 2)))
     return round(side, 1), squares

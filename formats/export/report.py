@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import jinja2
 
-from ..models.event import Update
-from ..models.totals import Totals, posts_by_cell
-from .export_counts import cell_of
-from .export_events import Events
-from .export_map import draw_map
+from ...models.event import Update
+from ...models.topics.settings import NO_CATEGORY
+from ...models.totals import Totals, posts_by_cell
+from .counts import cell_of
+from .events import Events
+from .map import draw_map
 
 DETAILED_EVENTS = 60
 LISTED_EVENTS = 2000
@@ -46,12 +47,12 @@ def to_html(events: Events, totals: Totals, level: int, name: str) -> bytes:
     largest = sorted(events.public, key=lambda event: (-event.authors, -event.posts))
     categories = Counter(event.category for event in (*events.public, *events.private))
     shown = [
-        name for name, _ in Counter(event.category for event in largest).most_common() if name != "other"
+        name for name, _ in Counter(event.category for event in largest).most_common() if name != NO_CATEGORY
     ]
     colours = defaultdict(int, {name: n for n, name in enumerate(shown[:COLOURS], 1)})
     pages = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     pages.filters |= {"number": _number, "words": lambda name: name.replace("_", " "), "local": _local}
-    template = pages.from_string(files("quadwatch.formats").joinpath("export_report.html").read_text("utf-8"))
+    template = pages.from_string(files("quadwatch.formats.export").joinpath("report.html").read_text("utf-8"))
     bar_span, bars = _timeline(events.public)
     return template.render(
         name=name,

@@ -5,9 +5,9 @@ from datetime import datetime
 
 import msgspec
 
-from ..models.event import Update
-from .events import EventFold
-from .tables import UPDATE_ONLY_FIELDS, Table, columns_of, event_columns
+from ...models.event import Update
+from ..events import EventFold
+from ..tables import UPDATE_ONLY_FIELDS, Table, columns_of, event_columns
 
 CSV_SAMPLES = 3
 

@@ -8,11 +8,11 @@ from itertools import islice
 import msgspec
 import numpy as np
 
-from ..models.cells.lookup import cell_box
-from ..models.event import Update
-from ..models.post import Post
-from ..models.space import enclosing_quadkey, to_grid
-from ..models.totals import Totals, total_counts, totals_in
+from ...models.boxes import cell_box
+from ...models.event import Update
+from ...models.post import Post
+from ...models.space import enclosing_quadkey, to_grid
+from ...models.totals import Totals, total_counts, totals_in
 
 _CHUNK_POSTS = 100_000
 

@@ -1,0 +1,1 @@
+"""A run's events as tables, counts and a report."""
