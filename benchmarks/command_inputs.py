@@ -13,6 +13,7 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
+from measuring import QUADWATCH
 from outputs import made_up_updates
 from quadwatch.api import read_state, run
 from quadwatch.formats.events import fold_updates
@@ -24,10 +25,10 @@ from quadwatch.models.simulation import City
 from quadwatch.models.simulation.scenes import View
 from quadwatch.models.space import to_grid
 from quadwatch.models.totals import total_counts
-from throughput import QUADWATCH
+from quadwatch.models.units import DAY_S
 
 WORDS = ["power", "is", "out", "on", "the", "whole", "street,", "café", '"fire"', "near", "#station", "again"]
-TABLE_SPAN_S = 30 * 86_400
+TABLE_SPAN_S = 30 * DAY_S
 GROUP_POSTS = 10
 LABELS = ("no_event", "incident", "sport")
 POLL_S = 2

@@ -8,8 +8,6 @@ that it talks to.
 """
 
 import argparse
-import os
-import platform
 import subprocess
 import sys
 import tempfile
@@ -21,13 +19,13 @@ from pathlib import Path
 
 import psutil
 from command_inputs import Inputs
+from measuring import MACHINE, QUADWATCH, Cost, measure
 from outputs import write_rules
 from quadwatch.formats.results import EVENTS_FILE
 from quadwatch.jobs.broker import local_broker
 from quadwatch.jobs.simulate import TRUTH_FILE
 from quadwatch.models.methods import METHOD_STAGES
 from quadwatch.models.simulation import City
-from throughput import QUADWATCH, Cost, measure
 
 SIZES = {
     "small": {"posts": 1000, "rows": 1000, "events": 20, "groups": 30, "photos": 24, "cities": 1},
@@ -192,7 +190,7 @@ def main() -> None:
         parser.error(f"there is no case {min(unknown)}")
     sizes = [options.size] if options.size else list(SIZES)
 
-    print(f"{platform.platform()}, {os.cpu_count()} cores")
+    print(MACHINE)
     for size in sizes:
         print(f"{size.title()}:", ", ".join(f"{count:,} {unit}" for unit, count in SIZES[size].items()))
     print("| Command |", *(f"{size.title()}, s | CPU s | MB |" for size in sizes))

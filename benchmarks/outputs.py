@@ -14,6 +14,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import yaml
+from measuring import QUADWATCH
 from quadwatch.formats.alerts.outbox import Outbox
 from quadwatch.formats.alerts.rules import RulesFile
 from quadwatch.formats.alerts.store import open_store
@@ -26,7 +27,6 @@ from receiver import SECRET, Receiver, wait_until
 from streams import filler
 from updates import NOON, cited, commit, update
 
-QUADWATCH = Path(sys.executable).with_name("quadwatch")
 WATCHES = 20
 OUTAGE_S, KILLED_AT_S, RESTARTED_AT_S, EVENT_EVERY_S = 60, 25, 35, 2
 

@@ -31,7 +31,7 @@ def point(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def square(row: dict[str, Any]) -> dict[str, Any]:
-    from ..models.boxes import cell_box
+    from ..models.boxes import cell_box  # it loads numba, which --help must not wait for
 
     return rectangle(cell_box(row["cell"])._asdict())
 

@@ -62,7 +62,7 @@ async def serving(options: argparse.Namespace) -> AsyncIterator[str]:
 
 
 def _read_cells(savepoint: Path) -> CellLayer:
-    from ..models.cells.lookup import cell_box
+    from ..models.boxes import cell_box
     from .saved_state import SavedState
 
     return CellLayer(

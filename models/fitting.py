@@ -20,10 +20,10 @@ from .memory import Memory
 from .parse import Terms
 from .pipeline import warm_up
 from .post import Post
-from .rhythm import DAY_MS
 from .settings import Settings
 from .space import quadkey
 from .topics.ranking import Ranker
+from .units import DAY_MS
 from .warm import Learnt, keying_settings
 
 MIN_TILE_POSTS = 100

@@ -18,13 +18,15 @@ MAX_HISTORY_POSTS = 60_000
 MIN_TRAINING_POSTS = 100
 MIN_WORD_USES = 3
 FASTTEXT_OPTIONS = {
-    "model": "skipgram",
+    # Three times as fast as skip-gram with five negatives, and it brings an event's posts as close together.
+    "model": "cbow",
+    "neg": 2,
     "thread": 1,  # on more, no two runs give the same vectors
     "minCount": MIN_WORD_USES,
     "minn": MIN_GRAM,
     "maxn": MAX_GRAM,
     # The defaults of these three suit billions of words. On one day's posts they learn next to nothing.
-    "lr": 0.1,
+    "lr": 0.3,
     "t": 1e-3,
     "bucket": 50_000,
     "label": " ",  # no word starts with it, so none is taken for a label
