@@ -2,7 +2,7 @@
 
     python benchmarks/commands.py [--size small] [CASE ...]
 
-With no CASE it runs all the quick cases. The slow ones run only by name. A server's time is that until it
+Run `quadwatch setup` first, or downloads are timed too. With no CASE it runs all the quick cases. The slow ones run only by name. A server's time is that until it
 gives its address. CPU time and memory are those of a command's processes together, without any server's
 that it talks to.
 """
@@ -23,6 +23,8 @@ from measuring import MACHINE, QUADWATCH, Cost, measure
 from outputs import write_rules
 from quadwatch.formats.results import EVENTS_FILE
 from quadwatch.jobs.broker import local_broker
+from quadwatch.jobs.prepare import prepare_models
+from quadwatch.jobs.progress import Status
 from quadwatch.jobs.simulate import TRUTH_FILE
 from quadwatch.models.methods import METHOD_STAGES
 from quadwatch.models.simulation import City
@@ -195,7 +197,8 @@ def main() -> None:
         print(f"{size.title()}:", ", ".join(f"{count:,} {unit}" for unit, count in SIZES[size].items()))
     print("| Command |", *(f"{size.title()}, s | CPU s | MB |" for size in sizes))
     print("|---" * (1 + 3 * len(sizes)) + "|")
-    subprocess.run([QUADWATCH, "setup"], check=True, capture_output=True)
+    with Status() as status:
+        prepare_models(status)
     with tempfile.TemporaryDirectory(prefix="quadwatch-") as folder:
         inputs = [Inputs(Path(folder, size), **SIZES[size]) for size in sizes]
         for name in options.cases or QUICK:

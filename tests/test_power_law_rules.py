@@ -8,7 +8,7 @@ from quadwatch.models.event import Check
 from quadwatch.models.power_law.birch import birch, is_coarse_enough, search_threshold
 from quadwatch.models.power_law.detection import Candidate, merge_levels, verify
 from quadwatch.models.power_law.places import place_tags
-from quadwatch.models.power_law.pruning import as_tags, prune, tags_of, top_tags
+from quadwatch.models.power_law.pruning import as_tags, may_pass, prune, tags_of, top_tags
 from quadwatch.models.power_law.quadtree import Group, groups_at_all_levels, nodes
 from quadwatch.models.power_law.sampling import sample
 from sklearn.cluster import Birch
@@ -125,6 +125,13 @@ def test_only_five_tags_count_and_ties_go_by_spelling():
     assert top_tags(texts) == ["kx", "ax", "bx", "cx", "dx"]
     assert top_tags(texts, ["#KX"]) == ["ax", "bx", "cx", "dx", "ex"]
     assert pruned(*texts).check() == Check("fail", {"kept_posts": 23, "tagged_share": round(11 / 23, 3)})
+
+
+@given(st.lists(st.tuples(st.booleans(), st.sets(st.sampled_from("abcdefg"), max_size=2)), min_size=1))
+def test_the_quick_look_turns_away_no_group_that_pruning_would_pass(posts):
+    has_tags, telling = [other or bool(tags) for other, tags in posts], [tags for _, tags in posts]
+    if prune(has_tags, telling).check().verdict == "pass":
+        assert may_pass(np.array(has_tags), np.array(list(map(bool, telling))))
 
 
 def test_posts_with_no_tags_are_rejected():

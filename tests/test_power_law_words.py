@@ -102,7 +102,7 @@ def test_an_unknown_word_is_like_those_that_share_its_spelling(fitted):
 
 def test_words_have_as_many_n_grams_as_in_fasttext(binary_model):
     words = ["ab", "zürich", "天津", "averyverylongword"]
-    assert np.diff(grams_of(words).indptr).tolist() == [
+    assert np.bincount(grams_of(words)[1]).tolist() == [
         len(binary_model[0].get_subwords(w)[0]) for w in words
     ]
 

@@ -23,7 +23,7 @@ from .birch import search_threshold
 from .clauset import SIGNIFICANCE, check_power_law
 from .embedding import Embedding
 from .keywords import WindowTerms
-from .pruning import prune
+from .pruning import may_pass, prune
 from .quadtree import Group, groups_at_all_levels, nodes
 
 VERIFICATION_MS = 5 * STEP_MS
@@ -48,11 +48,11 @@ class Round:
     def __init__(self, window: Batch, terms: WindowTerms, query_end_ms: int, settings: Settings) -> None:
         self._posts, self._query_end_ms = window.posts, query_end_ms
         self._settings, self._min_authors = settings.power_law, settings.events.min_authors
-        self._terms = terms
+        self._terms, self._is_telling = terms, np.array(list(map(bool, terms.telling_tags)))
         self.counts: Counter[str] = Counter()
 
     def findings(self, embedding: Callable[[], Embedding]) -> list[Finding]:
-        if not any(self._terms.telling_tags):
+        if len(np.unique(self._posts["author"][self._is_telling])) < self._min_authors:
             return []
         vectors = self._terms.vectors(embedding())
         groups = self._groups(vectors.keywords, self._query_end_ms)
@@ -79,8 +79,10 @@ class Round:
         return groups_at_all_levels(tree, labels, settings.min_posts)
 
     def _candidate(self, group: Group) -> Candidate | None:
-        members, has_tags, tags = group.posts.tolist(), self._terms.has_tags, self._terms.telling_tags
-        pruned = prune([has_tags[i] for i in members], [tags[i] for i in members])
+        has_tags, tags = self._terms.has_tags[group.posts], self._terms.telling_tags
+        if not may_pass(has_tags, self._is_telling[group.posts]):
+            return None
+        pruned = prune(has_tags.tolist(), [tags[i] for i in group.posts.tolist()])
         pruning, tagged = pruned.check(), group.posts[pruned.tagged]
         if pruning.verdict == "fail" or len(np.unique(self._posts["author"][tagged])) < self._min_authors:
             return None

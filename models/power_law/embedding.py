@@ -5,7 +5,6 @@ from functools import cache
 
 import msgspec
 import numpy as np
-from scipy.sparse import csr_array
 
 from ..compiled import compiled
 from ..hashing import hash_span, join
@@ -57,22 +56,35 @@ class Embedding:
     def __init__(self, model: Words) -> None:
         self._rows = {word: row for row, word in enumerate(model.words)}
         self._vectors = model.vectors.astype(np.float32)
-        sums = grams_of(model.words).T @ self._vectors
-        self._grams = np.where(sums.any(axis=1)[:, None], _unit(sums), _random_grams(sums.shape[1]))
+        buckets, words = grams_of(model.words)
+        used, owners = np.unique(buckets, return_inverse=True)
+        self._grams = _random_grams(self._vectors.shape[1]).copy()
+        self._grams[used] = _unit(average(self._vectors, words, owners, len(used)))
 
     def __call__(self, words: Sequence[str]) -> np.ndarray:
         """A unit vector for each."""
         rows = np.array([self._rows.get(word, -1) for word in words], np.int64)
         vectors = np.empty((len(words), self._grams.shape[1]), np.float32)
         vectors[rows >= 0] = self._vectors[rows[rows >= 0]]
-        vectors[rows < 0] = _unit(grams_of([word for word in words if word not in self._rows]) @ self._grams)
+        unknown = [word for word in words if word not in self._rows]
+        vectors[rows < 0] = _unit(average(self._grams, *grams_of(unknown), len(unknown)))
         return vectors
 
 
-def average(vectors: np.ndarray, rows: np.ndarray, owners: np.ndarray, posts: int) -> np.ndarray:
-    """For each post, the mean of the vectors at those `rows` that it owns."""
-    shares = (1 / np.bincount(owners)[owners]).astype(np.float32)
-    return csr_array((shares, (owners, rows)), shape=(posts, len(vectors))) @ vectors
+@compiled
+def average(vectors: np.ndarray, rows: np.ndarray, owners: np.ndarray, count: int) -> np.ndarray:
+    """For each of `count` owners, the mean of the vectors at those `rows` that it owns.
+
+    A sparse product would do, but for a small round SciPy takes ten times as long to set one up.
+    """
+    means, sizes = np.zeros((count, vectors.shape[1]), np.float32), np.zeros(count, np.int64)
+    for owner in owners:
+        sizes[owner] += 1
+    for i in range(len(rows)):
+        mean, vector, share = means[owners[i]], vectors[rows[i]], np.float32(1 / sizes[owners[i]])
+        for axis in range(len(mean)):
+            mean[axis] += share * vector[axis]
+    return means
 
 
 def as_word(term: str) -> str:
@@ -85,10 +97,9 @@ def as_lines(texts: Sequence[str]) -> list[str]:
     return [" ".join(map(as_word, terms)) for terms in spell_terms(texts)]
 
 
-def grams_of(words: Sequence[str]) -> csr_array:
-    """A row for each word, with an entry in the bucket of each of its n-grams."""
-    buckets, bounds = _hash_grams(*join([f"<{word}>" for word in words]))
-    return csr_array((np.ones(len(buckets), np.float32), buckets, bounds), shape=(len(words), GRAM_BUCKETS))
+def grams_of(words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """For every n-gram of these words: its bucket, and the index of its word."""
+    return _hash_grams(*join([f"<{word}>" for word in words]))
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
@@ -104,11 +115,11 @@ def _random_grams(dimensions: int) -> np.ndarray:
 @compiled
 def _hash_grams(code_points: np.ndarray, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     buckets = np.empty(len(code_points) * (MAX_GRAM - MIN_GRAM + 1), np.int64)
-    bounds, count = np.zeros(len(words), np.int64), 0
+    owners, count = np.empty_like(buckets), 0
     for word in range(len(words) - 1):
         for length in range(MIN_GRAM, MAX_GRAM + 1):
             for start in range(words[word], words[word + 1] - length + 1):
                 buckets[count] = hash_span(code_points, start, start + length) % np.uint64(GRAM_BUCKETS)
+                owners[count] = word
                 count += 1
-        bounds[word + 1] = count
-    return buckets[:count], bounds
+    return buckets[:count], owners[:count]

@@ -70,8 +70,8 @@ class WindowTerms:
         self._spelt = lexicon.spellings(self._hashes, self._spell)
 
     @cached_property
-    def has_tags(self) -> list[bool]:
-        return (np.bincount(self._owners[self._is_tag], minlength=len(self._window)) > 0).tolist()
+    def has_tags(self) -> np.ndarray:
+        return np.bincount(self._owners[self._is_tag], minlength=len(self._window)) > 0
 
     @cached_property
     def telling_tags(self) -> list[set[str]]:

@@ -9,6 +9,8 @@ from collections.abc import Iterable, Sequence, Set
 from itertools import chain, pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from ..checks import judged
 from ..event import Check
 from ..text.terms import WORD, extract_terms, fold, spell_terms, tokenise
@@ -40,6 +42,12 @@ def prune(has_tags: Sequence[bool], telling: Sequence[Set[str]]) -> Pruned:
     top = sorted(shared, key=lambda tag: (-uses[tag], tag))[:TOP_TAGS]
     kept = [i for i, tags in enumerate(telling) if not has_tags[i] or not shared.isdisjoint(tags)]
     return Pruned(top, kept, [i for i in kept if not telling[i].isdisjoint(top)])
+
+
+def may_pass(has_tags: np.ndarray, is_telling: np.ndarray) -> bool:
+    """False if `prune` is sure to fail: it keeps every post with no tags, and only telling ones can count."""
+    telling, bare = np.count_nonzero(is_telling), np.count_nonzero(~has_tags)
+    return telling >= max(MIN_TAGGED_SHARE * (telling + bare), 1)
 
 
 def top_tags(texts: Sequence[str], excluded: Iterable[str] = ()) -> list[str]:

@@ -18,15 +18,15 @@ MAX_HISTORY_POSTS = 60_000
 MIN_TRAINING_POSTS = 100
 MIN_WORD_USES = 3
 FASTTEXT_OPTIONS = {
-    # Three times as fast as skip-gram with five negatives, and it brings an event's posts as close together.
+    # Three times as fast as skip-gram, and it brings an event's posts about as close together.
     "model": "cbow",
-    "neg": 2,
+    "loss": "hs",  # negative sampling fills a 40 MB table for every training, however small
     "thread": 1,  # on more, no two runs give the same vectors
     "minCount": MIN_WORD_USES,
     "minn": MIN_GRAM,
     "maxn": MAX_GRAM,
     # The defaults of these three suit billions of words. On one day's posts they learn next to nothing.
-    "lr": 0.3,
+    "lr": 0.1,
     "t": 1e-3,
     "bucket": 50_000,
     "label": " ",  # no word starts with it, so none is taken for a label
@@ -80,7 +80,7 @@ def train(lines: Sequence[str], start: Words) -> Words:
 def _write_starting_rows(path: Path, start: Words, rows: list[int]) -> None:
     """fastText averages a word's row with those of its n-grams, which start near zero: make up for that."""
     words = [start.words[row] for row in rows]
-    scales = _STARTING_LENGTH * (1 + np.diff(grams_of(words).indptr))
+    scales = _STARTING_LENGTH * (1 + np.bincount(grams_of(words)[1], minlength=len(words)))
     numbers = " %.3f" * start.vectors.shape[1]
     with path.open("w", encoding="utf-8") as file:
         file.write(f"{len(words)} {start.vectors.shape[1]}\n")
