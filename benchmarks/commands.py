@@ -2,9 +2,9 @@
 
     python benchmarks/commands.py [--size small] [CASE ...]
 
-Run `quadwatch setup` first, or downloads are timed too. With no CASE it runs all the quick cases. The slow ones run only by name. A server's time is that until it
-gives its address. CPU time and memory are those of a command's processes together, without any server's
-that it talks to.
+With no CASE it runs all the quick cases. The slow ones run only by name. Run `quadwatch setup` first, or
+downloads are timed too. A server's time is that until it gives its address. CPU time and memory are those
+of a command's processes together, without any server's that it talks to.
 """
 
 import argparse

@@ -1,5 +1,6 @@
-"""Output folders, which are never overwritten silently and never left half written."""
+"""Output files and folders, which are never overwritten silently and never left half written."""
 
+import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -32,3 +33,21 @@ def files_aside(out: Path, names: Sequence[str], overwrite: bool) -> Iterator[Pa
         (out / names[-1]).unlink(missing_ok=True)
         for name in names:
             Path(aside, name).replace(out / name)
+
+
+def check_file(out: Path, overwrite: bool) -> None:
+    # The new file is moved into place, which would put an end to a device or a pipe.
+    if out.exists() and (out.is_symlink() or not out.is_file()):
+        raise InputError(f"{out} is not a plain file, which --out needs")
+    if out.exists() and not overwrite:
+        raise InputError(f"{out} already exists: choose another name, or add --overwrite")
+    check_folder(out.parent, [], overwrite)
+
+
+def write_file(data: bytes, out: Path | None, overwrite: bool) -> None:
+    """Whole or not at all. With no `out`, to stdout."""
+    if out is None:
+        sys.stdout.buffer.write(data)
+    else:
+        with files_aside(out.parent, [out.name], overwrite) as aside:
+            (aside / out.name).write_bytes(data)

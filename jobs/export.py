@@ -10,8 +10,8 @@ from ..formats.export.counts import Count, count_events, count_posts
 from ..formats.export.csv import to_csv
 from ..formats.export.events import Events
 from ..formats.export.report import to_html
-from ..formats.export_files import point, square
 from ..formats.feed import read_all
+from ..formats.shapes import point, square
 from ..formats.tables import Table
 from ..formats.totals import TOTALS_FILE, read_totals
 from ..models.errors import InputError

@@ -5,7 +5,7 @@ import gc
 from collections.abc import Callable
 from pathlib import Path
 
-from ..formats.export_files import check_file, write_file
+from ..formats.folders import check_file, write_file
 from ..models.errors import InputError
 from .feed_options import add_feed_flags
 from .input_flags import add_input_flags

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..formats.export_files import check_file, point, rectangle, square, write_file
+from ..formats.folders import check_file, write_file
 from ..formats.times import parse_time_ms
 from ..formats.wording import plural
 from ..models.errors import InputError
@@ -97,6 +97,8 @@ def _format(options: argparse.Namespace) -> str:
 
 
 def _encode(answer: "Table", form: str, query: str) -> bytes:
+    from ..formats.shapes import point, rectangle, square
+
     if form == "geojson":
         return answer.to_geojson({"cells": square, "grid": rectangle}.get(query, point))
     return answer.to_parquet() if form == "parquet" else answer.to_json()

@@ -1,13 +1,11 @@
 import json
 import os
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
+from commands import QUADWATCH
 from reading import ROWS, changed, json_lines, table
-
-QUADWATCH = Path(sys.executable).with_name("quadwatch")
 
 
 @pytest.fixture

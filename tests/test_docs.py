@@ -1,6 +1,8 @@
-"""The manual against the code: its links, files, commands, flags and settings."""
+"""The manual against the code: its links, files, commands, flags and settings. And the docstrings."""
 
 import argparse
+import doctest
+import importlib
 import re
 import shlex
 from pathlib import Path
@@ -13,6 +15,12 @@ from quadwatch.jobs.settings import RunSettings
 ROOT = Path(__file__).parents[1]
 PAGES = {page: page.read_text() for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 MANUAL = "\n".join(PAGES.values())
+WITH_EXAMPLES = [
+    file
+    for folder in ("api", "dashboard", "formats", "jobs", "models")
+    for file in sorted((ROOT / folder).rglob("*.py"))
+    if ">>> " in file.read_text()
+]
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -54,6 +62,13 @@ def test_its_example_commands_parse(page):
     for block in re.findall(r"```(?:sh|console)\n(.*?)```", PAGES[page].replace("\\\n", ""), re.DOTALL):
         for line in re.findall(r"(?:^|[|$] )quadwatch ([^#>&|\n]*)", block, re.MULTILINE):
             assert parser.parse_args(shlex.split(re.sub(r"[][]", "", line))).command
+
+
+@pytest.mark.parametrize("file", WITH_EXAMPLES, ids=lambda file: file.name)
+def test_the_examples_in_docstrings_give_what_they_show(file):
+    name = ".".join(file.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+    failed, attempted = doctest.testmod(importlib.import_module(f"quadwatch.{name}"))
+    assert attempted and not failed
 
 
 def test_every_flag_and_setting_is_in_the_manual():

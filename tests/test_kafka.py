@@ -6,7 +6,6 @@ import os
 import random
 import signal
 import subprocess
-import sys
 import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -14,7 +13,7 @@ from pathlib import Path
 import msgspec
 import psutil
 import pytest
-from commands import finish, wait_for
+from commands import QUADWATCH, finish, wait_for
 from quadwatch import api
 from quadwatch.formats.kafka_client import find_span
 from quadwatch.formats.kafka_settings import Security
@@ -25,7 +24,6 @@ from quadwatch.models.errors import InputError
 from topics import new_topic, read, send
 from updates import as_finished
 
-QUADWATCH = Path(sys.executable).with_name("quadwatch")
 PASSWORD = "correct horse; battery=staple"
 
 

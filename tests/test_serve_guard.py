@@ -1,10 +1,9 @@
 import signal
 import subprocess
-import sys
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
+from commands import QUADWATCH
 from map_server import Client, served
 from quadwatch.dashboard.guard import check_exposure
 from quadwatch.jobs.cli import main
@@ -85,7 +84,7 @@ def test_a_mistake_gives_one_line(run, capsys, flags, reason):
 
 
 def test_the_command_listens_on_loopback_until_it_is_stopped(run, capsys):
-    command = [Path(sys.executable).with_name("quadwatch"), "serve", run, "--port", "0"]
+    command = [QUADWATCH, "serve", run, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             url = process.stdout.readline().strip()

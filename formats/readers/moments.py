@@ -5,6 +5,7 @@ from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from decimal import Decimal
 from zoneinfo import ZoneInfo
 
+from ...models.units import DAY_S
 from ..posts import InvalidPostError, quote
 from ..times import EPOCH, moment_ms, parse_time_ms
 from .dates import DateReader
@@ -139,7 +140,7 @@ def _from_number(text: str) -> datetime:
     if SERIAL_DAYS[0] <= number < SERIAL_DAYS[1]:
         if text.isdecimal():
             raise ValueError("a spreadsheet's date with no time of day")
-        return _SERIAL_ZERO + timedelta(seconds=round(number * 86_400))
+        return _SERIAL_ZERO + timedelta(seconds=round(number * DAY_S))
     for digits in (0, 3, 6, 9):
         seconds = number.scaleb(-digits)
         if EPOCH_SECONDS[0] <= seconds < EPOCH_SECONDS[1]:

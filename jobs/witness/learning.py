@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import asdict
 
-from ...formats.export_files import check_file
-from ...formats.folders import check_folder, files_aside
+from ...formats.folders import check_file, check_folder, files_aside
 from ...formats.photo_folders import PhotoFolder, read_photo
 from ...models.errors import InputError
 from ...models.fitted import check_parts, write_parts

@@ -44,7 +44,7 @@ WORD_SMOOTHING = 0.001
 SETTING_SMOOTHING = 0.1
 """In posts: no topic is impossible in any month or sector."""
 
-_WORD, _MONTH, _SECTOR = range(3)
+_WORD = list(MODALITIES).index("word")
 _MODALITY_BITS = np.uint64(2)
 _WEIGHTS = np.array(list(MODALITIES.values()), np.float32)
 

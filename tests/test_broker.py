@@ -12,6 +12,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
+from commands import QUADWATCH
 from kafka import KafkaConsumer, OffsetAndMetadata, TopicPartition
 from msgspec.structs import replace
 from quadwatch.formats.kafka_client import describe_topic, find_span
@@ -19,8 +20,6 @@ from quadwatch.formats.kafka_watch import TopicWatch
 from quadwatch.jobs.processes import free_port
 from quadwatch.operators.retention import delete_older
 from topics import new_topic, read, send
-
-QUADWATCH = Path(sys.executable).with_name("quadwatch")
 
 
 @pytest.fixture
