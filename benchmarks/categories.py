@@ -31,7 +31,8 @@ CATEGORIES_OF_LABEL = {
     "entertainment": ("concert", "crowd"),
     "sport": ("sport",),
 }
-OUTCOMES = ("right", NO_CATEGORY, "wrong", "false incident", "false private")
+OUTCOMES = ("right", NO_CATEGORY, "wrong", "false incident", "false private", "incident", "private")
+"""The last two count the incidents that got any incident's name, and the private occasions withheld."""
 BATCH_POSTS = 2000
 
 
@@ -61,12 +62,12 @@ def main() -> None:
 
     categories = Categories(CategorySettings())
     print("Each cell: with the glossary / without it\n")
-    print_row("Source", "Events", *OUTCOMES, "Incidents", "named as one")
+    print_row("Source", "Events", "Incidents", "Private", *OUTCOMES)
     for source, cases in sources.items():
         named = [name_all(categories, cases, glossary) for glossary in (True, False)]
         tallies = [tally(categories, cases, names) for names in named]
-        cells = {key: " / ".join(str(each[key]) for each in tallies) for key in (*OUTCOMES, "caught")}
-        print_row(source, len(cases), *map(cells.get, OUTCOMES), tallies[0]["incidents"], cells["caught"])
+        cells = (" / ".join(str(each[key]) for each in tallies) for key in OUTCOMES)
+        print_row(source, len(cases), tallies[0]["Incidents"], tallies[0]["Private"], *cells)
         if options.list and source.endswith("first half"):
             for case, name in zip(cases, named[0], strict=True):
                 if name not in case.fitting():
@@ -131,8 +132,10 @@ def tally(categories, cases, names):
         counts[name if name == NO_CATEGORY else "wrong" if is_wrong else "right"] += 1
         counts["false incident"] += is_wrong and name in INCIDENTS and not is_incident
         counts["false private"] += is_wrong and categories.is_private(name)
-        counts["incidents"] += is_incident
-        counts["caught"] += is_incident and name in INCIDENTS
+        counts["Incidents"] += is_incident
+        counts["incident"] += is_incident and name in INCIDENTS
+        counts["Private"] += categories.is_private(case.label)
+        counts["private"] += categories.is_private(case.label) and categories.is_private(name)
     return counts
 
 

@@ -3,7 +3,7 @@ import pytest
 from quadwatch.formats.settings_file import convert_settings
 from quadwatch.models.errors import InputError
 from quadwatch.models.settings import Settings
-from quadwatch.models.text.categories import Categories
+from quadwatch.models.text.categories import INCIDENTS, Categories
 from quadwatch.models.text.embedding import embed
 from quadwatch.models.text.table import MANNER_DIMENSIONS
 from quadwatch.models.text.terms import tokenise
@@ -48,6 +48,9 @@ def test_categories_need_no_training(text, name):
         (("En la boda de Ana y Luis", "vivan los novios"), "wedding"),
         (("Op de bruiloft van Kim en Bas", "wat een mooi bruidspaar"), "wedding"),
         (("今日は友達の結婚式", "花嫁きれい"), "wedding"),
+        (("Birthday cake at our team meeting", "Happy birthday boss"), "birthday"),
+        (("fireworks at the wedding", "best wedding ever"), "wedding"),
+        (("Hyvää syntymäpäivää Aino",), "birthday"),
         (("حفل زفاف أحمد", "مبروك الزواج"), "wedding"),
     ],
 )
@@ -60,6 +63,8 @@ def test_private_occasions_are_known_in_many_languages(texts, name):
     ("texts", "name"),
     [
         (("Fire at the wedding hall", "the wedding venue is burning", "wedding guests are out"), "fire"),
+        (("Fire at the wedding hall", "smoke everywhere at Jo's wedding"), "fire"),
+        (("Shooting at a birthday party, police here", "cops at the birthday party next door"), "police"),
         (("March for marriage equality", "protest for gay marriage at city hall"), "protest"),
         (("25th anniversary of the museum", "anniversary celebration at the museum"), "crowd"),
         (("Happy new year!", "fireworks party at the square"), "crowd"),
@@ -68,6 +73,16 @@ def test_private_occasions_are_known_in_many_languages(texts, name):
 def test_a_public_event_with_private_words_is_public(texts, name):
     assert category(*texts) == name
     assert not categories().is_private(name)
+
+
+@pytest.mark.parametrize("text", ["a tour of the factory", "our district"])
+def test_the_scene_of_an_example_makes_no_incident(text):
+    assert category(text) not in INCIDENTS
+
+
+def test_an_incident_that_has_only_examples_is_named():
+    fire = {"name": "fire", "kind": "public", "examples": ["The house is on fire"]}
+    assert category("пожар", define=[fire]) == "fire"
 
 
 def test_a_user_adds_replaces_and_removes_categories():

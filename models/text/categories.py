@@ -12,17 +12,18 @@ INCIDENTS = ("fire", "accident", "police", "outage", "transport", "weather", "pr
 """The categories that a duty desk acts on."""
 AREA_HAZARDS = ("outage", "weather")
 """The categories that can strike a whole city at once."""
+OVERRULING = ("fire", "accident", "police", "protest")
+"""News even at a private occasion. Of a storm or a delay, others will tell."""
 MIN_SIMILARITY = 0.18
-MIN_INCIDENT_SIMILARITY = 0.27
+MIN_INCIDENT_SIMILARITY = 0.22
+"""To one of its descriptions. Its examples also name streets and buildings, as any post may."""
 MAX_INCIDENT_SHORTFALL = 0.05
 """An incident may be this much further than the nearest noise: a station full of commuters is none."""
 MIN_PRIVATE_SIMILARITY = 0.4
-FESTIVE = ("crowd", "concert")
-"""The public categories that a private party resembles."""
-FESTIVE_HANDICAP = 0.1
-"""They have to be this much nearer than a private category to win against it."""
-MIN_OVERRULING_SIMILARITY = 0.35
-"""A group this near to any other public category is not private: a fire at a wedding is news."""
+PRIVATE_ADVANTAGE = 0.1
+"""A gathering has to be this much nearer than a private occasion, which resembles one."""
+MIN_OVERRULING_SIMILARITY = 0.4
+"""For what the posts say besides the private occasion."""
 
 _IS_SUBJECT = np.arange(DIMENSIONS) >= MANNER_DIMENSIONS
 
@@ -36,8 +37,8 @@ class Categories:
         kinds = np.array([category.kind for category in categories])
         self.is_event = kinds != "noise"
         self._is_public, self._is_private = kinds == "public", kinds == "private"
-        self._is_festive = self._is_public & np.isin(self.names, FESTIVE)
         self._is_incident = self._is_public & np.isin(self.names, INCIDENTS)
+        self._overrules = self._is_public & np.isin(self.names, OVERRULING)
 
         owners, texts = zip(*describe(settings), strict=True)
         vectors = embed(tokenise(texts)).astype(np.float32)
@@ -50,6 +51,7 @@ class Categories:
 
         # Manner helps to tell a report from small talk, but not one kind of event from another.
         steers = np.array([text in categories[i].descriptions for i, text in zip(owners, texts, strict=True)])
+        self._describes = steers | np.take([not category.descriptions for category in categories], owners)
         public = steers & self._is_public.take(owners)
         kinds_of_meaning = (
             vectors[public],
@@ -76,20 +78,25 @@ class Categories:
 
     def categorise(self, total: np.ndarray) -> str:
         """The category of a group of posts, from the sum of their vectors. It is never one of noise."""
-        subject = _subject(total[None])
+        subject = _subject(total[None])[0]
+        nearness = self._nearness(subject)
+        best = (nearness - PRIVATE_ADVANTAGE * (self._is_public & ~self._is_incident)).argmax()
+        if self._is_private[best] and nearness[best] >= MIN_PRIVATE_SIMILARITY:
+            besides = self._nearness(_without(subject, self._centres[best]))
+            is_news = self._overrules[besides.argmax()] and besides.max() >= MIN_OVERRULING_SIMILARITY
+            return self.names[besides.argmax() if is_news else best]
+        public = nearness * self._is_public
+        return self.names[public.argmax()] if public.max() >= MIN_SIMILARITY else NO_CATEGORY
+
+    def _nearness(self, subject: np.ndarray) -> np.ndarray:
+        """To each category, or 0 for an incident that the subject does not plainly name."""
+        texts = _similarity(self._texts, subject)
         # The nearest text alone would favour the categories that have many.
-        similarity = (self.similarities(subject)[0] + _similarity(self._centres, subject)[:, 0]) / 2
+        nearness = (np.maximum.reduceat(texts, self._starts) + _similarity(self._centres, subject)) / 2
+        is_named = np.maximum.reduceat(texts * self._describes, self._starts) >= MIN_INCIDENT_SIMILARITY
         # Noise does not compete with gatherings: people there chat too.
-        least_incident = max(
-            MIN_INCIDENT_SIMILARITY, similarity[~self.is_event].max() - MAX_INCIDENT_SHORTFALL
-        )
-        fits = self._is_public & (similarity >= np.where(self._is_incident, least_incident, MIN_SIMILARITY))
-        public = np.where(fits, similarity, 0)
-        best = (similarity - FESTIVE_HANDICAP * self._is_festive).argmax()
-        if self._is_private[best] and similarity[best] >= MIN_PRIVATE_SIMILARITY:
-            public[self._is_festive] = 0
-            return self.names[public.argmax() if public.max() >= MIN_OVERRULING_SIMILARITY else best]
-        return self.names[public.argmax()] if fits.any() else NO_CATEGORY
+        is_plain = is_named & (nearness >= nearness[~self.is_event].max() - MAX_INCIDENT_SHORTFALL)
+        return nearness * (is_plain | ~self._is_incident)
 
     def is_private(self, name: str) -> bool:
         return name in self.names and bool(self._is_private[self.names.index(name)])
@@ -109,6 +116,10 @@ def _subject(vectors: np.ndarray) -> np.ndarray:
     subject = (vectors * _IS_SUBJECT).astype(float)
     lengths = np.maximum(np.linalg.norm(subject, axis=1, keepdims=True), 1)
     return np.rint(VECTOR_LENGTH * subject / lengths).astype(np.float32)
+
+
+def _without(subject: np.ndarray, part: np.ndarray) -> np.ndarray:
+    return _subject((subject - part * (float(part @ subject) / float(part @ part)))[None])[0]
 
 
 def _greatest(similarity: np.ndarray) -> np.ndarray:
