@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import regex
 from msgspec.structs import replace
@@ -17,6 +17,7 @@ PSEUDONYM_BYTES = 6
 """Among a million accounts, two share a pseudonym once in 560 deployments."""
 MAX_GROWTH_CHARACTERS = 40_000
 """Pseudonyms can be longer than names. Past this, names are left out, so that an update keeps its size."""
+CACHED_PSEUDONYMS = 4096
 
 _URL_PART = regex.compile(r"[^/?&=#@]+")
 
@@ -48,7 +49,12 @@ class Privacy:
             added_posts=added,
         )
 
-    def pseudonym(self, name: str) -> str:
+    @cached_property
+    def pseudonym(self) -> Callable[[str], str]:
+        """Every revision of an event cites its samples again."""
+        return lru_cache(CACHED_PSEUDONYMS)(self._pseudonym)
+
+    def _pseudonym(self, name: str) -> str:
         if (folded := account(name)) in self._public:
             return name
         keyed = self._keyed.copy()
