@@ -1,7 +1,6 @@
 """Describes a cluster to a reader: title, keywords, place and samples, in updates of bounded size."""
 
 import hashlib
-import html
 import math
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -9,13 +8,15 @@ from typing import Literal
 from zoneinfo import ZoneInfo
 
 import msgspec
-import regex
+import numpy as np
 
 from ..event import CitedPost, Update
 from ..gazetteer import place_name, time_zone
 from ..post import Post
 from ..privacy import Privacy
 from ..space import enclosing_quadkey, lat_lon, to_grid
+from ..text.embedding import VECTOR_LENGTH
+from ..text.titles import headline
 from .cluster import Cluster
 from .judge import Verdict
 from .members import Member
@@ -25,7 +26,8 @@ MAX_KEYWORD_CHARACTERS = 64
 MIN_KEYWORD_WEIGHT = 0.03
 """Of the heaviest keyword's."""
 SAMPLES = 3
-TITLE_CHARACTERS = 100
+FULL_POST_TERMS = 8
+"""A post with fewer terms tells less."""
 CITED_TEXT_CHARACTERS = 2000
 LOW_SCALE_POSTS = 3
 MIN_RADIUS_M = 25
@@ -35,7 +37,6 @@ ADDED_BYTES_PER_UPDATE = 300_000
 """With the samples and the rest, an update stays under 500 kB."""
 
 _EPOCH = datetime.fromisoformat("1970-01-01T00:00:00+00:00")
-_CLUTTER = regex.compile(r"(?:https?://|www\.)[!-~]*|^(?:\s*@\w[\w.@-]*:?)+|\p{Cc}")
 
 Status = Literal["open", "closed", "merged"]
 
@@ -73,6 +74,8 @@ def revise(
     keywords, verdict = _keywords(cluster), report.verdict
     mentioned = cluster.mentions.names({term: cluster.terms[term][0] for term in keywords})
     report.samples = _most_telling([*report.samples, *cluster.unreported], cluster, keywords)
+    # A list of pseudonyms tells a reader nothing. The first may be the venue or the speaker.
+    keywords = [term for term in keywords if term not in mentioned or term == next(iter(mentioned))]
     place = _own_place(cluster) or place_name(lat, lon, radius_km)
     update = Update(
         id=report.id,
@@ -80,7 +83,7 @@ def revise(
         status="open",
         merged_into=None,
         updated_at=_local(now_ms, zone),
-        title=_title(report.samples[0].post.text) or ", ".join(keywords) or place,
+        title=headline(report.samples[0].post.text, keywords) or ", ".join(keywords) or place,
         keywords=keywords,
         category=verdict.category,
         unconfirmed=verdict.unconfirmed,
@@ -140,24 +143,21 @@ def _keywords(cluster: Cluster) -> list[str]:
 
 def _most_telling(members: list[Member], cluster: Cluster, keywords: list[str]) -> list[Member]:
     """By different authors, the posts that hold most of the keywords and lie nearest the event's meaning."""
-    total = sum(cluster.terms[term][1] for term in keywords) or 1
+    weights = {term: cluster.terms[term][1] for term in keywords}
+    total = sum(weights.values()) or 1
+    vectors = np.frombuffer(b"".join(member.vector for member in members), np.int8).reshape(len(members), -1)
+    length = VECTOR_LENGTH * max(math.sqrt(cluster.vector @ cluster.vector), 1)
 
-    def telling(member: Member) -> float:
-        covered = sum(cluster.terms[term][1] for term in keywords if term in member.terms) / total
-        return (covered + cluster.similarity(member.meaning())) * min(len(member.terms), 8)
+    def telling(pair: tuple[Member, int]) -> float:
+        member, product = pair
+        covered = sum(weight for term, weight in weights.items() if term in member.terms)
+        return (covered / total + product / length) * min(len(member.terms), FULL_POST_TERMS)
 
     best: dict[int, Member] = {}
-    for member in sorted(members, key=telling, reverse=True):
+    pairs = zip(members, (vectors @ cluster.vector).tolist(), strict=True)
+    for member, _ in sorted(pairs, key=telling, reverse=True):
         best.setdefault(member.author, member)
     return list(best.values())[:SAMPLES]
-
-
-def _title(text: str) -> str:
-    title = " ".join(_CLUTTER.sub(" ", html.unescape(text)).split())
-    if len(title) <= TITLE_CHARACTERS:
-        return title
-    whole_words = title[:TITLE_CHARACTERS].rpartition(" ")[0]
-    return (whole_words if len(whole_words) > TITLE_CHARACTERS // 2 else title[: TITLE_CHARACTERS - 1]) + "…"
 
 
 def _own_place(cluster: Cluster) -> str | None:
