@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..formats.kafka_settings import KafkaSettings
 from ..formats.results import RESULT_FILES, Results
+from ..models.photos.coherence_settings import CoherenceSettings
 from ..models.photos.settings import PhotoSettings
 from ..models.simulation import City
 from .broker import local_broker
@@ -22,7 +23,7 @@ from .simulate import PHOTO_FOLDER, PHOTO_SHARE, POSTS_FILE, TRUTH_FILE, city_as
 
 _PARTITIONS = 4
 _PHOTOS_PER_EVENT = 6
-"""A CPU takes a fifth of a second over each."""
+"""A CPU takes a tenth of a second over each."""
 
 
 def run_demo(out: Path | None, overwrite: bool, through_kafka: bool) -> None:
@@ -38,7 +39,11 @@ def run_demo(out: Path | None, overwrite: bool, through_kafka: bool) -> None:
         with Status() as status:
             status.begin(f"Simulating a city: {city.posts:,} posts over {city.hours:g} hours")
             write_city(city, folder)
-        photos = PhotoSettings(folder=str(folder.absolute() / PHOTO_FOLDER), per_event=_PHOTOS_PER_EVENT)
+        photos = PhotoSettings(
+            folder=str(folder.absolute() / PHOTO_FOLDER),
+            per_event=_PHOTOS_PER_EVENT,
+            coherence=CoherenceSettings(people="keep"),  # generated photos show nobody
+        )
         if through_kafka:
             results = _detect_through_kafka(folder, photos)
         else:

@@ -115,3 +115,11 @@ def test_labels_outvote_zero_shot_even_with_every_post_on_one_point(fires, chat)
 def test_history_of_a_single_topic_is_refused_with_the_cause():
     with pytest.raises(TooFewPostsError, match=r"only \d+ of 204 posts are about events"):
         fit(parsed(group("chat", CHAT[:1], 0, count=240)))
+
+
+def test_sentence_vectors_are_those_of_the_library_in_full_precision(city_posts):
+    from sentence_transformers import SentenceTransformer
+
+    texts = [post["text"][:100] for post in city_posts[::400]] * 2
+    exact = SentenceTransformer(sentences.MODEL_NAME).encode(texts, normalize_embeddings=True)
+    assert (sentences.encode_sentences(texts) * exact).sum(axis=1) == pytest.approx(1, abs=0.01)
