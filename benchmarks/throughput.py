@@ -7,23 +7,20 @@ Start-up is the time that the same command takes on the first few posts, and is 
 """
 
 import argparse
-import contextlib
 import json
 import os
-import platform
 import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-import psutil
+from measuring import MACHINE, QUADWATCH, Cost, count_lines, measure
 from quadwatch.formats.lines import read_lines
 from quadwatch.jobs.simulate import POSTS_FILE, write_city
 from quadwatch.models.codec import decode, encode
@@ -33,18 +30,7 @@ START_UP_POSTS = 20
 SMALL_POSTS = 1000
 REPEATS = 3
 """Of what takes seconds at most. The quickest counts."""
-SAMPLE_EVERY_S = 0.25
-QUADWATCH = Path(sys.executable).with_name("quadwatch")
 PLAIN_JOB = Path(__file__).with_name("plain_job.py")
-
-
-@dataclass
-class Cost:
-    """Of a command and all its descendants together."""
-
-    wall_s: float
-    cpu_s: float
-    peak_mb: float
 
 
 def main() -> None:
@@ -59,9 +45,7 @@ def main() -> None:
     if options.peer and not options.stream:
         parser.error("--peer needs --stream")
 
-    print(
-        f"{platform.platform()}, {os.cpu_count()} cores; {options.posts:,} posts in {options.hours:g} hours"
-    )
+    print(f"{MACHINE}; {options.posts:,} posts in {options.hours:g} hours")
     subprocess.run([QUADWATCH, "setup"], check=True, capture_output=True)
     help_s = quickest(lambda: subprocess.run([QUADWATCH, "--help"], check=True, capture_output=True))
     print(f"quadwatch --help: {help_s:.2f} s", flush=True)
@@ -165,35 +149,6 @@ def first_lines(path: Path, count: int) -> Path:
     with path.open("rb") as lines:
         part.write_bytes(b"".join(islice(lines, count)))
     return part
-
-
-def count_lines(path: Path) -> int:
-    with path.open("rb") as lines:
-        return sum(1 for _ in lines)
-
-
-def measure(command: list[str | Path]) -> Cost:
-    """By sampling, since the JVM and the workers end without anyone collecting their usage."""
-    used_s: dict[psutil.Process, float] = {}
-    peak_bytes = 0
-    with tempfile.TemporaryFile() as log:
-        started = time.perf_counter()
-        root = psutil.Popen(command, stdout=log, stderr=log)
-        while root.poll() is None:
-            resident_bytes = 0
-            with contextlib.suppress(psutil.NoSuchProcess):
-                for process in [root, *root.children(recursive=True)]:
-                    used_s[process] = sum(process.cpu_times()[:2])
-                    resident_bytes += process.memory_info().rss
-            peak_bytes = max(peak_bytes, resident_bytes)
-            time.sleep(SAMPLE_EVERY_S)
-        wall_s = time.perf_counter() - started
-        # The plain job's JVM outlives it by some seconds, and would slow whatever is measured next.
-        psutil.wait_procs(used_s, timeout=30)
-        if root.returncode:
-            log.seek(0)
-            sys.exit(log.read().decode(errors="replace"))
-    return Cost(wall_s, sum(used_s.values()), peak_bytes / 1e6)
 
 
 def report(name: str, posts: int, start_up: Cost, whole: Cost) -> float:

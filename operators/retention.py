@@ -6,8 +6,9 @@ from pathlib import Path
 
 from pyflink.datastream import ProcessFunction
 
+from ..models.units import DAY_S
+
 _SWEEP_EVERY_S = 600
-_DAY_S = 86_400
 
 
 class Expire(ProcessFunction):
@@ -15,7 +16,7 @@ class Expire(ProcessFunction):
 
     def __init__(self, folders: list[Path], retention_days: float) -> None:
         self._folders = folders
-        self._retention_s = retention_days * _DAY_S
+        self._retention_s = retention_days * DAY_S
         self._swept_s = 0.0
 
     def process_element(self, value: object, ctx: ProcessFunction.Context) -> None:

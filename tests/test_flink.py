@@ -15,9 +15,9 @@ from pathlib import Path
 
 import psutil
 import pytest
+from commands import QUADWATCH
 from quadwatch import api
 
-QUADWATCH = Path(sys.executable).with_name("quadwatch")
 PATIENCE_S = 300
 IMPOSSIBLE_TIMES = [
     "2025-02-30T10:00:00Z",
