@@ -2,8 +2,6 @@
 
 import argparse
 import json
-import os
-import platform
 import random
 import subprocess
 import sys
@@ -21,6 +19,7 @@ from typing import Any
 
 import numpy as np
 from kafka import KafkaConsumer
+from measuring import MACHINE, QUADWATCH, count_lines, measure
 from quadwatch.formats.kafka_client import ensure_topic
 from quadwatch.formats.kafka_settings import KafkaSettings
 from quadwatch.jobs.broker import local_broker
@@ -28,7 +27,7 @@ from quadwatch.jobs.jars import ensure_jars
 from quadwatch.jobs.settings import RunSettings
 from quadwatch.jobs.simulate import POSTS_FILE, write_city
 from quadwatch.models.simulation import City
-from throughput import QUADWATCH, START_UP_POSTS, count_lines, first_lines, measure, report
+from throughput import START_UP_POSTS, first_lines, report
 
 PARTITIONS = 4
 CITIES = 80
@@ -54,7 +53,7 @@ def main() -> None:
         for flag, default in defaults.items():
             figure.add_argument(f"--{flag}", type=int, default=default)
     options = vars(parser.parse_args())
-    print(f"{platform.platform()}, {os.cpu_count()} cores, shared with the broker", flush=True)
+    print(f"{MACHINE}, shared with the broker", flush=True)
     subprocess.run([QUADWATCH, "setup"], check=True, capture_output=True)
     ensure_jars("connector")
     with tempfile.TemporaryDirectory(prefix="quadwatch-") as folder, local_broker() as broker:
@@ -109,6 +108,8 @@ def latency(folder: Path, address: str, rate: int, seconds: int) -> None:
         last_s = [f"{seen_s - step_s - lateness_s:.1f}" for step_s, seen_s in dict(seen).items()]
         print(f"{level}: {len(seen):,} updates, median {median:.1f} s, p99 {p99:.1f} s")
         print(f"  the last update of each step: {', '.join(last_s)} s")
+    written_s = max(seen_s - step_s - lateness_s for step_s, seen_s in arrivals["read_uncommitted"])
+    print(f"If a checkpoint is just missed: {written_s + settings.checkpoint_interval_s:.1f} s")
 
 
 def watch(address: str, producer: subprocess.Popen[bytes], level: str) -> list[tuple[float, float]]:

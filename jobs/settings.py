@@ -20,7 +20,7 @@ class JobSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     heap_mb: Annotated[int, Meta(ge=256)] = 1024
     """The most that the JVM's heap may take. In a run over files it holds all the state."""
     checkpoint_interval_s: Annotated[float, Meta(ge=0.1, le=86_400)] | None = None
-    """30 for files, and 10 for Kafka, where output becomes visible only at a checkpoint."""
+    """30 for files, and 5 for Kafka, where output becomes visible only at a checkpoint."""
     restarts: Annotated[int, Meta(ge=0, le=1000)] = 1
     """How often a run with an end resumes from its last checkpoint after a failure, before it gives up."""
     batch_posts: Annotated[int, Meta(ge=1)] = 60_000
@@ -51,7 +51,7 @@ class RunSettings(Settings, frozen=True):
 
     @property
     def checkpoint_interval_s(self) -> float:
-        return self.job.checkpoint_interval_s or (10.0 if self.kafka.brokers else 30.0)
+        return self.job.checkpoint_interval_s or (5.0 if self.kafka.brokers else 30.0)
 
     def live_output(self) -> OutputSettings:
         """Nothing goes unwritten: without a folder, the topics are named after that of the posts."""
