@@ -37,7 +37,7 @@ def main(workspace: Workspace) -> None:
         listen_on_loopback_only()
         env = environment(msgspec.json.decode(workspace.options.read_bytes()))
         if settings.kafka.brokers:
-            build_live_job(env, settings)
+            build_live_job(env, settings, is_embedded=True)
         else:
             build_job(env, settings, workspace)
         asked[START].wait()

@@ -14,11 +14,12 @@ from ..operators.gather import gather, ticks
 from ..operators.kafka import kafka_records, write_topic
 from ..operators.parse import Parse
 from ..operators.photo_signal import update_lines
-from ..operators.records import NOTES, PROGRESS, by_key, envelope_type, envelopes
+from ..operators.records import NOTES, PROGRESS, Wrap, by_key, envelope_type, envelopes
 from ..operators.rejections import rejected_lines
 from ..operators.retention import Expire
 from ..operators.sinks import line_sink
 from ..operators.stage import CollectAndRunStage, RunStage
+from ..operators.tickets import deposit
 from ..operators.uids import with_source_uid, with_uids
 from .guard import source_uid
 from .jars import ensure_jars
@@ -28,12 +29,13 @@ from .workspace import Workspace
 
 def build_job(env: StreamExecutionEnvironment, settings: RunSettings, workspace: Workspace) -> None:
     """spool -> the stages -> files of updates and of notes."""
-    updates, notes, _ = _stages(spooled_parts(env, workspace.spool), settings)
+    wrap = _wrap(settings, is_embedded=True)
+    updates, notes, _ = _stages(spooled_parts(env, workspace.spool, wrap), settings, wrap)
     _write_files(updates, workspace.updates)
     _write_files(notes, workspace.notes)
 
 
-def build_live_job(env: StreamExecutionEnvironment, settings: RunSettings) -> None:
+def build_live_job(env: StreamExecutionEnvironment, settings: RunSettings, is_embedded: bool = False) -> None:
     """Kafka -> gather -> clock -> the stages -> updates and rejections, to topics, files or both."""
     kafka, output, span = settings.kafka, settings.live_output(), find_span(settings.kafka)
     env.add_jars(*(jar.as_uri() for jar in ensure_jars("connector")))
@@ -45,7 +47,7 @@ def build_live_job(env: StreamExecutionEnvironment, settings: RunSettings) -> No
         chunks = chunks.union(with_uids(ticks(tables), "ticks"))
     clock = RunClock(settings.clock(span.starts, span.ends), kafka)
     parts = by_key(chunks).process(clock, timed_part_type()).name("clock").uid("clock").set_parallelism(1)
-    updates, notes, progress = _stages(parts, settings)
+    updates, notes, progress = _stages(parts, settings, _wrap(settings, is_embedded))
     notes = notes.union(with_uids(parts.get_side_output(NOTES), "clock"))
     rejected = notes.flat_map(partial(rejected_lines, kafka.require_topic()), Types.STRING()).name(
         "rejections"
@@ -69,9 +71,17 @@ def build_live_job(env: StreamExecutionEnvironment, settings: RunSettings) -> No
         _write_files(notes, Workspace(Path(output.folder)).notes)
 
 
-def _stages(parts: DataStream, settings: RunSettings) -> tuple[DataStream, DataStream, DataStream]:
+def _wrap(settings: RunSettings, is_embedded: bool) -> Wrap:
+    """One slot has one worker. A cluster's options are not ours, and could store records in flight."""
+    return deposit if is_embedded and settings.job.parallelism == 1 else bytes
+
+
+def _stages(
+    parts: DataStream, settings: RunSettings, wrap: Wrap
+) -> tuple[DataStream, DataStream, DataStream]:
     """parse -> the method's stages. Gives the updates, the notes, and the stamp of each batch."""
-    parse = Parse(settings, settings.job.max_text_chars)
+    letters = partial(envelopes, wrap)
+    parse = Parse(settings, settings.job.max_text_chars, letters)
     stream = (
         with_uids(with_stream_time(parts), "batch").process(parse, envelope_type()).name("parse").uid("parse")
     )
@@ -81,9 +91,7 @@ def _stages(parts: DataStream, settings: RunSettings) -> tuple[DataStream, DataS
 
     for name in settings.stage_names:
         send, sent_type = (
-            (update_lines, Types.STRING())
-            if name == settings.stage_names[-1]
-            else (envelopes, envelope_type())
+            (update_lines, Types.STRING()) if name == settings.stage_names[-1] else (letters, envelope_type())
         )
         # Each key of the second stage belongs to one region, and so hears from one key of the first.
         run = RunStage if name == settings.stage_names[1] else CollectAndRunStage

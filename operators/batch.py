@@ -1,5 +1,6 @@
 """Batches enter the job in parts. A record costs PyFlink over 100 µs, so Python never sees single posts."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,15 +10,21 @@ from pyflink.datastream import DataStream, StreamExecutionEnvironment
 from pyflink.datastream.connectors.file_system import FileSource, StreamFormat
 from pyflink.java_gateway import get_gateway
 
+from ..formats.parts import TimedPart
 from ..formats.spool import read_spool_line
-from .records import bytes_type
+from .records import Wrap, bytes_type
 
 
-def spooled_parts(env: StreamExecutionEnvironment, spool: Path) -> DataStream:
+def spooled_parts(env: StreamExecutionEnvironment, spool: Path, wrap: Wrap) -> DataStream:
     """Timed parts, in order."""
     source = FileSource.for_record_stream_format(StreamFormat.text_line_format(), str(spool)).build()
     lines = env.from_source(source, WatermarkStrategy.no_watermarks(), "spool").set_parallelism(1)
-    return lines.map(read_spool_line, timed_part_type()).name("unspool").set_parallelism(1)
+    return lines.map(partial(_unspool, wrap), timed_part_type()).name("unspool").set_parallelism(1)
+
+
+def _unspool(wrap: Wrap, line: str) -> TimedPart:
+    part, time_ms = read_spool_line(line)
+    return wrap(part), time_ms
 
 
 def timed_part_type() -> TypeInformation:

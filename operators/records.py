@@ -1,7 +1,7 @@
 """What travels between the operators, and into the sinks."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import msgspec
@@ -13,6 +13,11 @@ from pyflink.java_gateway import get_gateway
 from ..formats.notes import Note
 from ..models.stage import Output
 from .layout import with_time
+
+Send = Callable[[Output[Any], int], Iterator[object]]
+"""Makes records of what a stage produced at a stamp."""
+Wrap = Callable[[bytes], bytes]
+"""What bytes travel as: `bytes` for themselves, or `tickets.deposit`."""
 
 NOTES = OutputTag("notes", Types.STRING())
 """Each stage's counts and rejections, as lines of JSON."""
@@ -40,13 +45,13 @@ def by_key(stream: DataStream) -> KeyedStream:
     return KeyedStream(java_stream.keyBy(jvm.KeyByKeySelector(), key_type), bytes_type(), stream)
 
 
-def envelopes(output: Output[Any], stamp_ms: int) -> Iterator[Row]:
+def envelopes(wrap: Wrap, output: Output[Any], stamp_ms: int) -> Iterator[Row]:
     """One record for each key, however many messages it is sent: every record has a cost in PyFlink."""
     grouped = defaultdict(list)
     for key, message in output.messages:
         grouped[key].append(message)
     for key, messages in grouped.items():
-        yield Row(key, with_time(messages, stamp_ms))
+        yield Row(key, wrap(with_time(messages, stamp_ms)))
 
 
 def json_lines(output: Output[Any], stamp_ms: int) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """What the operators in one Python worker process share."""
 
+import gc
 import shutil
 import sys
 import tempfile
@@ -20,7 +21,9 @@ def load_pipeline(settings: Settings) -> "Pipeline":
     prepare_worker()
     from ..models.pipeline import Pipeline
 
-    return Pipeline(settings)
+    pipeline = Pipeline(settings)
+    gc.freeze()  # or each full collection walks through every library
+    return pipeline
 
 
 def prepare_worker() -> None:

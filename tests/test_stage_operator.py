@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from quadwatch.models.stage import Output
 from quadwatch.operators import stage as stage_module
-from quadwatch.operators import store
 from quadwatch.operators.layout import with_time
 from quadwatch.operators.stage import CollectAndRunStage, RunStage
+from quadwatch.operators.tickets import deposit, redeem
 
 END_OF_INPUT = 2**63 - 1
 QUIET_MS = 10
@@ -31,22 +31,28 @@ class Sum:
 
 
 class Slot:
-    def __init__(self, empty):
-        self.empty = self.held = empty
+    """Like Beam's cache, it holds objects, which go through their coder only in a restart."""
 
-    def value(self):
+    def __init__(self, coder):
+        self.coder, self.held = coder.get_impl(), []
+
+    def get(self):
         return self.held
 
-    get = value
+    def value(self):
+        return next(iter(self.held), None)
 
     def update(self, value):
-        self.held = value[:]
+        self.held = value if isinstance(value, list) else [value]
 
     def add(self, value):
         self.held = [*self.held, value]
 
     def clear(self):
-        self.held = self.empty
+        self.held = []
+
+    def restore(self):
+        self.held = list(self.coder.decode_all(self.coder.encode_all(self.held)))
 
 
 class OneKey:
@@ -59,16 +65,17 @@ class OneKey:
         self.restart()
 
     def restart(self):
+        for slot in self.slots.values():
+            slot.restore()
         self.operator = self.kind("sum", None, lambda output, now_ms: [(now_ms, output.messages[0][1])])
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(stage_module, "load_pipeline", lambda _: SimpleNamespace(stages=[Sum()]))
             self.operator.open(self)
 
-    def get_value_state(self, name, _):
-        return self.slots.setdefault(name, Slot(None))
+    def get_value_state(self, name, coder):
+        return self.slots.setdefault(name, Slot(coder))
 
-    def get_list_state(self, name, _):
-        return self.slots.setdefault(name, Slot([]))
+    get_list_state = get_value_state
 
     def get_metrics_group(self):
         return None
@@ -95,7 +102,7 @@ class OneKey:
         return [each for each in sent if isinstance(each[0], int)]
 
     def is_empty(self):
-        return not self.timers and all(slot.held == slot.empty for slot in self.slots.values())
+        return not self.timers and not any(slot.held for slot in self.slots.values())
 
 
 def test_messages_wait_for_the_watermark_and_those_of_one_stamp_come_together():
@@ -147,16 +154,26 @@ def test_how_the_watermark_moves_and_restarts_change_nothing(timeline):
     assert at_once.is_empty()
 
 
-@given(st.lists(st.tuples(st.integers(1, 25), st.integers(0, 40), st.booleans())), st.integers(0, 20))
-def test_letters_from_one_sender_need_no_inbox_and_no_room_in_the_cache(timeline, cache_bytes):
+@given(st.lists(st.tuples(st.integers(1, 25), st.integers(0, 40), st.booleans())))
+def test_letters_from_one_sender_need_no_inbox(timeline):
     direct, collecting, sent, stamp = OneKey(RunStage), OneKey(), [], 0
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(store, "CACHE_BYTES", cache_bytes)
-        for gap, lag, restarts in timeline:
-            stamp += gap
-            collecting.send(stamp, gap)
-            sent += direct.send(stamp, gap) + direct.advance(max(direct.watermark, stamp - lag))
-            if restarts:
-                direct.restart()
+    for gap, lag, restarts in timeline:
+        stamp += gap
+        collecting.send(stamp, gap)
+        sent += direct.send(stamp, gap) + direct.advance(max(direct.watermark, stamp - lag))
+        if restarts:
+            direct.restart()
     assert sent + direct.advance(END_OF_INPUT) == collecting.advance(END_OF_INPUT)
     assert direct.is_empty()
+
+
+@pytest.mark.parametrize("kind", [RunStage, CollectAndRunStage])
+def test_a_ticket_is_redeemed_at_once_and_never_stored(kind):
+    key, letter = OneKey(kind), with_time([1] * 10_000, 5)
+    ticket = deposit(letter)
+    assert len(letter) / 100 < len(ticket) < len(letter) / 10
+    sent = list(key.operator.process_element(ticket, key) or [])
+    with pytest.raises(KeyError):
+        redeem(ticket)
+    key.restart()
+    assert (5, 10_000) in sent + key.advance(5)
