@@ -111,7 +111,6 @@ def test_meaning_is_the_greatest_cosine_to_a_description_of_each_kind():
     assert event == pytest.approx(np.max([storm, lion, elephant], axis=0))
     assert everyday == pytest.approx(tea)
     assert hazard == pytest.approx(stormy, abs=0.01)
-    assert changed.read_incident_meaning(posts).tolist() == hazard.tolist()
 
 
 def test_with_no_hazard_category_nothing_means_a_hazard():

@@ -60,17 +60,13 @@ class Categories:
         )
         self._meanings = np.concatenate(kinds_of_meaning)
         self._meaning_bounds = np.cumsum([len(texts) for texts in kinds_of_meaning[:-1]])
-        self._incidents = self._texts[public & self._is_incident.take(owners)]
 
     def read_meaning(self, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For each vector, its greatest similarity to an event, to an area hazard, and to everyday talk."""
         similarity = _similarity(self._meanings, vectors.astype(np.float32))
-        event, hazard, everyday = map(_greatest, np.split(similarity, self._meaning_bounds))
+        kinds = np.split(similarity, self._meaning_bounds)
+        event, hazard, everyday = (kind.max(axis=0, initial=0) for kind in kinds)
         return event, hazard, everyday
-
-    def read_incident_meaning(self, vectors: np.ndarray) -> np.ndarray:
-        """For each vector, its greatest similarity to an incident."""
-        return _greatest(_similarity(self._incidents, vectors.astype(np.float32)))
 
     def similarities(self, vectors: np.ndarray) -> np.ndarray:
         """A row for each vector, with its cosine to the nearest text of each category."""
@@ -120,10 +116,6 @@ def _subject(vectors: np.ndarray) -> np.ndarray:
 
 def _without(subject: np.ndarray, part: np.ndarray) -> np.ndarray:
     return _subject((subject - part * (float(part @ subject) / float(part @ part)))[None])[0]
-
-
-def _greatest(similarity: np.ndarray) -> np.ndarray:
-    return similarity.max(axis=0, initial=0)
 
 
 def _similarity(texts: np.ndarray, vectors: np.ndarray) -> np.ndarray:
