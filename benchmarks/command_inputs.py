@@ -131,7 +131,9 @@ class Inputs:
             topic = ["--kafka", broker.address, "--topic", "posts"]
             subprocess.run([QUADWATCH, "replay", *files, *topic], check=True, capture_output=True)
             detect = [QUADWATCH, "detect", *topic, "--state", state, "--no-photos"]
-            with subprocess.Popen(detect, stdout=subprocess.PIPE, text=True) as job:
+            with subprocess.Popen(
+                detect, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+            ) as job:
                 try:
                     while job.poll() is None and _checkpointed_posts(state) < enough_posts:
                         time.sleep(POLL_S)

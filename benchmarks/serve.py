@@ -12,7 +12,6 @@ import random
 import shutil
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -25,6 +24,7 @@ from threading import Thread
 
 import msgspec
 import psutil
+from measuring import QUADWATCH
 from playwright.sync_api import Browser, sync_playwright
 from quadwatch.api import run
 from quadwatch.formats.results import EVENTS_FILE, UPDATES_FILE
@@ -74,7 +74,7 @@ def write_run(folder: Path, found: list[tuple[dict, list[dict]]], count: int) ->
 
 @contextmanager
 def served(folder: Path) -> Iterator[str]:
-    command = [Path(sys.executable).with_name("quadwatch"), "serve", folder, "--port", "0"]
+    command = [QUADWATCH, "serve", folder, "--port", "0"]
     started = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
         try:

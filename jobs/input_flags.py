@@ -31,7 +31,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
         "help": "of times that have none, such as Europe/Amsterdam or UTC; local is each post's own",
     },
     "repeated_hour": {"choices": ["first", "second"], "help": "for local times when the clocks go back"},
-    "date_order": {"choices": get_args(DateOrder), "help": "for dates such as 03/04/2015"},
+    "date_order": {"choices": get_args(DateOrder), "help": "for dates such as 03/04/2025"},
     "axes": {
         "choices": ["as-named", "swapped"],
         "help": "whether latitude and longitude have changed places",

@@ -3,11 +3,10 @@
 import json
 import shutil
 import subprocess
-import sys
 from datetime import datetime, timedelta
-from pathlib import Path
 
 import pytest
+from commands import QUADWATCH
 from hypothesis import given
 from hypothesis import strategies as st
 from quadwatch.api import InputError, detect, run
@@ -179,7 +178,7 @@ def test_a_sample_does_not_depend_on_the_chunks(sizes):
 def test_a_preset_on_flink_gives_the_updates_of_the_api(model, tmp_path, city_posts, method):
     posts = NEXT_DAY + city_posts
     (tmp_path / "settings.yaml").write_text("job: {batch_posts: 700}\npower_law: {on_abstain: pass}")
-    command = [Path(sys.executable).with_name("quadwatch"), "detect", write(posts, tmp_path / "posts.jsonl")]
+    command = [QUADWATCH, "detect", write(posts, tmp_path / "posts.jsonl")]
     flags = ["--method", method, "--model", model, "--config", "settings.yaml", "--parallelism", "2"]
     subprocess.run([*command, *flags, "--out", "out"], cwd=tmp_path, check=True)
     expected = run(posts, {"method": method, "model": model, "power_law": {"on_abstain": "pass"}}).updates

@@ -46,7 +46,7 @@ class InputSettings(Section, frozen=True):
     repeated_hour: Literal["first", "second"] | None = None
     """Which is meant of the two moments that share a local time when the clocks go back."""
     date_order: DateOrder | None = None
-    """For dates such as 03/04/2015. By default, the other dates in the file have to settle it."""
+    """For dates such as 03/04/2025. By default, the other dates in the file have to settle it."""
     axes: Literal["as-named", "swapped"] | None = None
     """Whether latitude and longitude have changed places. By default, a file that looks so is refused."""
     datum: Literal["wgs84", "gcj02"] = "wgs84"
