@@ -45,7 +45,7 @@ def evaluate(
     truth: Path, posts: list[Path], detections: Path, settings: InputSettings = DEFAULT_INPUT
 ) -> Report:
     """`detections` is a run's folder, its updates.jsonl or its events.jsonl."""
-    known = dict(_read_truth(truth))
+    known = dict(read_truth(truth))
     detected = list(_read_detections(_detections_file(detections)))
     revisions = [line.revision for line in detected]
     wanted = {post_id for citing in (*known.values(), *revisions) for post_id in citing.post_ids}
@@ -68,7 +68,7 @@ def _detections_file(path: Path) -> Path:
     raise InputError(f"{path} is not the folder of a run: it has no {' or '.join(RUN_FILES)}")
 
 
-def _read_truth(path: Path) -> Iterator[tuple[str, Known]]:
+def read_truth(path: Path) -> Iterator[tuple[str, Known]]:
     for origin, line in _decode(path, _TruthLine, "a known event"):
         post_ids = list(dict.fromkeys(map(str, line.post_ids)))
         yield origin, Known(line.name, line.kind == "event", line.category, post_ids)

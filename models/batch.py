@@ -12,6 +12,9 @@ from .post import Post
 from .text.table import DIMENSIONS
 from .text.terms import TERM
 
+VISIT = np.dtype([("event_meaning", "f4"), ("tags", "f4"), ("replies", "f4"), ("activity", "f4")])
+"""Means over an author's posts from one spot, and log(1 + their posts a day) as they arrived."""
+
 POST = np.dtype(
     [
         # From the post alone.
@@ -27,8 +30,7 @@ POST = np.dtype(
         ("everyday_meaning", "f4"),
         ("term_count", "i2"),
         ("record_size", "i4"),
-        ("has_link", "?"),
-        ("has_hashtag", "?"),
+        ("tags", "u1"),  # one for having a hashtag, and one for a mention outside a reply
         ("is_reply", "?"),
         ("vague", "?"),  # the position means no more than "somewhere in this city"
         ("echo", "?"),  # somebody else's words
@@ -36,9 +38,11 @@ POST = np.dtype(
         # From the region's context, as it stood just before this post.
         ("number", "i8"),
         ("visit", "?"),  # a person newly posting from this spot: what baselines count
+        ("at_venue", "?"),  # on an exact point that others have posted from
         ("bot", "?"),
         ("sameness", "f4"),
-        ("author_posts", "f4"),
+        ("so_far", VISIT),
+        ("wording", "f4"),  # how typical its terms are of posts made in company
         ("region_posts", "f4"),
         ("region_recent_posts", "f4"),
         ("region_visits", "f4", (3,)),
@@ -47,6 +51,7 @@ POST = np.dtype(
         ("guest", "?"),  # it lies in the tile next door, near the border
         ("resident", "?"),
         ("cited", "?"),
+        ("category", "i1"),  # the nearest, or -1 if that is noise
         ("semantic_weight", "f4"),
         # From the post alone. It lies last, so that the fields which are read most share cache lines.
         ("vector", "i1", (DIMENSIONS,)),

@@ -3,7 +3,9 @@
 import os
 import re
 import shutil
+import tempfile
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,6 +22,17 @@ _DIGEST = re.compile(r"[0-9a-f]{16}")
 def cache_folder() -> Path:
     """`QUADWATCH_CACHE`, or else the user's cache folder."""
     return Path(os.environ.get("QUADWATCH_CACHE") or user_cache_path("quadwatch"))
+
+
+def built_file(path: Path, build: Callable[[Path], None]) -> Path:
+    """Have the file built if it is missing. No reader sees a part of it."""
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            draft = Path(folder, path.name)
+            build(draft)
+            draft.replace(path)
+    return path
 
 
 def edition_folder(kind: str, digest: str) -> Path:

@@ -9,6 +9,9 @@ from .event import Check
 LOCAL, WIDE, FOLLOW_UP = range(3)
 """Kinds of link: two authors at one spot; a term bursting over an area; an author who posts again."""
 
+ESTABLISHED_PROBABILITY = 0.5
+"""Of the weakest link of a burst: one that has no more to show than that the burst goes on."""
+
 LINK = np.dtype(
     [
         ("post", "i4"),
@@ -21,6 +24,7 @@ LINK = np.dtype(
         ("radius_km", "f4"),
         ("observed", "f4"),  # authors within the radius
         ("expected", "f4"),
+        ("everywhere", "?"),  # a burst that is spread like the crowd, and counts only by its size
     ]
 )
 

@@ -12,7 +12,8 @@ from .space import locate, to_grid
 from .stage import Output
 from .text.categories import Categories
 from .text.embedding import embed
-from .text.terms import HASHTAG, LINK, MENTION, extract_terms, tokenise
+from .text.terms import HASHTAG, MENTION, extract_terms, tokenise
+from .text.towns import mark_town_names
 
 VAGUE_ACCURACY_M = 1000
 
@@ -66,10 +67,10 @@ def _to_batch(posts: list[Post], lat: np.ndarray, lon: np.ndarray, categories: C
     rows["vector"] = vectors
     rows["event_meaning"], rows["hazard_meaning"], rows["everyday_meaning"] = categories.read_meaning(vectors)
     rows["term_count"] = np.diff(term_bounds)
-    rows["has_link"] = [bool(post.images) for post in posts]
     rows["vague"] = [(post.accuracy_m or 0) > VAGUE_ACCURACY_M for post in posts]
     rows["echo"] = [post.repost for post in posts]
     _describe(rows, lat, lon, tokens.tokens, tokens.bounds)
+    mark_town_names(rows, terms, term_bounds)
     return Batch.of(rows, terms, posts)
 
 
@@ -81,7 +82,9 @@ def _describe(
         row["x"], row["y"] = to_grid(lat[i], lon[i])
         point = row["point"]
         point[0], point[1], point[2] = locate(lat[i], lon[i])
+        has_hashtag = has_mention = False
         for position, token in enumerate(tokens[bounds[i] : bounds[i + 1]]):
-            row["has_link"] |= token["kind"] == LINK
-            row["has_hashtag"] |= token["kind"] == HASHTAG
+            has_hashtag |= token["kind"] == HASHTAG
+            has_mention |= token["kind"] == MENTION
             row["is_reply"] |= token["kind"] == MENTION and position == 0
+        row["tags"] = int(has_hashtag) + (has_mention and not row["is_reply"])

@@ -30,7 +30,7 @@ class Region(Section, frozen=True):
 class CellSettings(Section, frozen=True):
     """The sliding windows."""
 
-    window_hours: Hours = 6.0
+    window_hours: Hours = 8.0
     window_posts: Annotated[int, Meta(ge=1000, le=1_000_000)] = 24_000
     tile_level: Annotated[int, Meta(ge=4, le=12)] = 9
 

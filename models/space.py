@@ -43,6 +43,13 @@ def distance_km(one: np.ndarray, other: np.ndarray) -> float:
 
 
 @compiled
+def copy_point(source: Any, target: Any) -> None:
+    """From one row's `point` to another's."""
+    for axis in range(3):
+        target["point"][axis] = source["point"][axis]
+
+
+@compiled
 def to_grid(lat: float, lon: float) -> tuple[int, int]:
     sine = math.sin(math.radians(min(max(lat, -MAX_GRID_LATITUDE), MAX_GRID_LATITUDE)))
     south = 0.5 - math.atanh(sine) / (2 * math.pi)

@@ -16,7 +16,7 @@ from quadwatch.models.fitting import Sample
 from quadwatch.models.rhythm import DAY_MS
 from quadwatch.models.settings import Settings
 from quadwatch.models.stage import STEP_MS
-from streams import FIRE, everyday, group, holding, parsed, post, updates_of
+from streams import FIRE, everyday, group, holding, ids, parsed, post, updates_of
 
 DAY = 1440
 QUICK = ["--skip", "topics", "words"]
@@ -70,7 +70,7 @@ def test_a_warm_start_gives_what_a_job_that_had_seen_the_history_would(model):
         ]
 
     warm = evidence(detect(NEXT_DAY, {"model": model}))
-    assert warm[0][0] == evidence(detect(HISTORY + NEXT_DAY))[0][0]
+    assert set(warm[0][0]) == set(evidence(detect(HISTORY + NEXT_DAY))[0][0]) - ids(HISTORY)
     assert warm != evidence(detect(NEXT_DAY))
     for days in (364, -700):  # a history from long before, or from after
         assert evidence(detect(moved(NEXT_DAY, days), {"model": model})) == warm

@@ -155,7 +155,7 @@ def test_text_and_authors_leave_state_once_window_and_event_have_closed(stream_g
     assert all(trace in state().lower() for trace in traces)
     assert KEY.encode() not in state()
 
-    at = (48.1, 11.6) if stream_goes_on == "in the same town" else (-30.0, 20.0)
+    at = (48.13, 11.6) if stream_goes_on == "in the same town" else (-30.0, 20.0)
     updates = [each for hour in range(4, 17) for each in feed([post(f"later{hour}", 60 * hour, "hello", at)])]
     assert "closed" in {each.status for each in updates}
     assert not any(trace in state().lower() for trace in traces)

@@ -102,12 +102,12 @@ def test_windows_and_events_are_freed_when_they_close_and_baselines_after_a_long
 
 
 def test_a_window_is_bounded_in_posts_and_in_time():
-    for posts, limit in ((everyday(5000, 1, spread_km=1), 1000), (everyday(2400, 24, spread_km=1), 601)):
+    for posts, limit in ((everyday(5000, 1, spread_km=1), 1000), (everyday(2400, 24, spread_km=1), 801)):
         driver = Driver(Pipeline(Settings(cells=CellSettings(window_posts=1000))))
         driver.feed(parsed(posts))
         [window] = [state.window for state in driver.states["cells"].values() if state.shard]
         assert len(window) == limit
-        assert np.ptp(window.posts["time_ms"]) <= 6 * HOUR_MS
+        assert np.ptp(window.posts["time_ms"]) <= 8 * HOUR_MS
 
 
 @given(st.lists(st.integers(0, 200), max_size=500), st.integers(1, 20), st.integers(1, 50))

@@ -10,19 +10,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..candidates import LINK, WIDE
+from ..candidates import ESTABLISHED_PROBABILITY, LINK, WIDE
 from ..compiled import compiled
 from ..context.vocabulary import RARITY_POSTS
 from ..rhythm import fade
 from ..space import distance_km
 from ..text.embedding import cosine
-from .window import Window
+from .window import Window, apart_km
 
 RADII_KM = (2.5, 10.0, 40.0)
 MIN_LOCAL_SHARES = (0.02, 0.05, 0.15)
 """By radius, the share of the area's posts that must have the term. A province also has its own news."""
-SAME_SPOT_KM = 0.15
+SAME_SPOT_KM = 0.2
 """Authors at one spot count as one: a venue's events are for the tiles to find."""
+MIN_SCATTER = 0.5
+"""The share of a burst's authors who must be alone at their spot. "Parade" bursts if there are three."""
 MAX_STEPS_BACK = 48
 CROWD_POSTS = 1024
 CROWD_SAMPLE = 128
@@ -67,7 +69,7 @@ class Burst(NamedTuple):
 @compiled
 def find_bursts(window: Window) -> np.ndarray:
     """For each new post in a burst, links to other posts of its likeliest burst."""
-    posts, terms, bounds, first_new, _, owner, _ = window
+    posts, terms, bounds, _, first_new, _, owner, _ = window
     links: list[tuple[int, Any]] = [(0, 0)][:0]  # numba needs an item to learn the type from
     best, trial = np.zeros(len(posts), LINK), np.zeros(1, LINK)[0]
     uses, chosen = np.empty(MAX_STEPS_BACK, np.int64), np.empty(MAX_STEPS_BACK, np.int64)
@@ -86,7 +88,7 @@ def find_bursts(window: Window) -> np.ndarray:
             if crowd[0] < 0:
                 _measure_crowd(window, i, crowd)
             _judge(window, t, uses[: burst.others], burst, crowd, trial)
-            if trial["probability"] < 0.5:
+            if trial["probability"] < ESTABLISHED_PROBABILITY:
                 continue
             terms[t]["burst_km"] = trial["radius_km"]
             if trial["probability"] > best[i]["probability"]:
@@ -144,14 +146,15 @@ def _was_bursting(window: Window, i: int, t: int) -> bool:
 @compiled
 def _steepest_burst(window: Window, i: int, t: int, uses: np.ndarray) -> Burst:
     """Fill `uses` with the term's latest uses by other authors, and find how many of them make the burst."""
-    posts, terms, _, _, oldest, owner, previous_use = window
+    posts, terms, _, _, _, oldest, owner, previous_use = window
     best = Burst(0.0, 0, 1.0, 1.0)
-    use, steps, others = previous_use[t], 0, 0
+    use, steps, others, at_taken_spots = previous_use[t], 0, 0, 0
     while use >= 0 and owner[use] >= oldest[i] and steps < MAX_STEPS_BACK:
         other = posts[owner[use]]
         is_new = _is_witness(other) and not _repeats(other, posts[i])
         for k in range(others):
             is_new = is_new and not _repeats(other, posts[owner[uses[k]]])
+        at_taken_spots += not is_new and _is_witness(other) and terms[use]["counted"]
         if is_new:
             uses[others] = use
             others += 1
@@ -163,7 +166,8 @@ def _steepest_burst(window: Window, i: int, t: int, uses: np.ndarray) -> Burst:
                 past_uses = max(min(past_uses - terms[use]["recent_uses"], MAX_USUAL_SHARE * past_posts), 1.0)
             faded = other["region_posts"] * fade(posts[i]["number"] - other["number"], RARITY_POSTS)
             since = max(posts[i]["region_posts"] - faded, others)
-            if others + 1 >= MIN_AUTHORS and others * past_posts > MIN_RISE * past_uses * since:
+            scattered = others + 1 >= max(MIN_AUTHORS, MIN_SCATTER * (others + 1 + at_taken_spots))
+            if scattered and others * past_posts > MIN_RISE * past_uses * since:
                 pooled = (others + past_uses) / (since + past_posts)
                 surprise = _surprise(others, since * pooled) + _surprise(past_uses, past_posts * pooled)
                 if surprise > best.surprise:
@@ -187,12 +191,11 @@ def _surprise(observed: float, expected: float) -> float:
 @compiled
 def _measure_crowd(window: Window, i: int, crowd: np.ndarray) -> None:
     """The share of the latest posts that lie within each radius of post i."""
-    posts, first = window.posts, max(window.oldest[i], i - CROWD_POSTS)
+    first = max(window.oldest[i], i - CROWD_POSTS)
     crowd[:], sampled = 1, 2
     for j in range(i - 1, first - 1, -1 - (i - first - 1) // CROWD_SAMPLE):
-        apart_km = distance_km(posts[i]["point"], posts[j]["point"])
         for ring, radius_km in enumerate(RADII_KM):
-            crowd[ring] += apart_km <= radius_km
+            crowd[ring] += apart_km(window.points, i, j) <= radius_km
         sampled += 1
     crowd /= sampled
 
@@ -206,7 +209,8 @@ def _takeover(window: Window, t: int, uses: np.ndarray, one_city: bool) -> float
         hazard += posts[owner[use]]["hazard_meaning"] / len(uses)
     if len(uses) + 1 < TAKEOVER_MIN_AUTHORS or not (one_city or hazard >= HAZARD_MEANING):
         return 0.0
-    share = window.terms[t]["recent_uses"] / (posts[owner[t]]["region_visits"][0] + TAKEOVER_MIN_AUTHORS)
+    recent_authors = min(posts[owner[t]]["region_visits"][0], posts[owner[t]]["region_recent_posts"])
+    share = window.terms[t]["recent_uses"] / (recent_authors + TAKEOVER_MIN_AUTHORS)
     return share / (HAZARD_TAKEOVER_SHARE if hazard >= HAZARD_MEANING else TAKEOVER_SHARE)
 
 
@@ -219,24 +223,27 @@ def _judge(window: Window, t: int, uses: np.ndarray, burst: Burst, crowd: np.nda
     link["term"], link["rarity"] = terms[t]["hash"], -math.log(burst.usual_share)
     best = -np.inf
     for ring, radius_km in enumerate(RADII_KM):
-        inside = established = 0
+        inside = established = placed = 0
         for use in uses:
-            near = distance_km(posts[owner[t]]["point"], posts[owner[use]]["point"]) <= radius_km
-            inside += near
+            near = apart_km(window.points, owner[t], owner[use]) <= radius_km
+            # A default point would pass for a district in which everybody speaks of the news.
+            counts = radius_km == RADII_KM[-1] or not posts[owner[use]]["vague"]
+            inside, placed = inside + (near and counts), placed + counts
             established += near and terms[use]["burst_km"] >= radius_km
         if inside + 1 < MIN_AUTHORS:
             continue
-        expected, margin = len(uses) * crowd[ring], -np.inf
-        confined = len(uses) - inside <= MAX_OUTSIDE * (len(uses) - expected)
+        expected, margin = placed * crowd[ring], -np.inf
+        confined = placed - inside <= MAX_OUTSIDE * (placed - expected)
         if confined and inside >= MIN_LOCAL_SHARES[ring] * burst.posts * crowd[ring]:
-            concentration = _surprise(inside, expected) + _surprise(len(uses) - inside, len(uses) - expected)
+            concentration = _surprise(inside, expected) + _surprise(placed - inside, placed - expected)
             margin = concentration - MIN_CONCENTRATION_SURPRISE
-        if radius_km == RADII_KM[-1] and takeover >= 1:
-            margin = max(margin, SURPRISE_PER_LOG_ODDS * takeover)
+        everywhere = margin < 0 and (crowd[ring] >= CITY_SHARE or not confined)
+        if margin < 0 and radius_km == RADII_KM[-1] and takeover >= 1:
+            margin = SURPRISE_PER_LOG_ODDS * takeover
         if established >= max(ESTABLISHED_AUTHORS, len(uses) / 2):
             margin = max(margin, 0.0)
         if margin > best:
-            best = margin
+            best, link["everywhere"] = margin, everywhere
             link["radius_km"], link["observed"] = radius_km, inside + 1
             link["expected"] = burst.posts * burst.usual_share * crowd[ring]
     log_odds = min(best, burst.surprise - MIN_BURST_SURPRISE) / SURPRISE_PER_LOG_ODDS

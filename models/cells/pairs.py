@@ -1,8 +1,7 @@
 """Local anomalies: different authors, close together, who share something rare.
 
-Half of all events have two authors, so counts alone cannot find them. Each new post is compared
-with a bounded number of earlier ones, those that share a rare term nearby and the latest at its
-spot, which keeps the cost of a post the same at any density.
+Half of all events have two authors, so counts alone cannot find them. Each new post is compared with its
+partners, and a logistic model of the pair's signs says how likely it is that both witness one event.
 """
 
 import math
@@ -10,67 +9,62 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..batch import Rows
 from ..candidates import FOLLOW_UP, LINK, LOCAL
 from ..compiled import compiled
-from ..rhythm import HOUR_MS, RECENT_MS, fade
 from ..space import distance_km
 from ..text.embedding import cosine
-from ..text.terms import MAX_TERMS_PER_POST, WORD
+from ..text.terms import WORD
+from ..units import HOUR_MS, MINUTE_MS
 from .baselines import BLOCK, DISTRICT, RECENT, SPOT, USUAL
+from .partners import BASE_RARITY, BLOCK_KM, REACH_KM, Neighbours, Scratch, find_partners, make_scratch
 from .weights import Signs
-from .window import Window, add_distinct
+from .window import Window
 
-REACH_KM = 2.0
-"""How far apart two posts with a rare term may lie. Tiles overlap by as much."""
 SPOT_KM = 0.1
-BLOCK_KM = 0.4
-"""How far apart two posts with no term in common may lie."""
 VAGUE_KM = 0.5
 """The least distance from a post whose position is vague."""
-
-MAX_STEPS_BACK = 32
-PARTNERS_PER_TERM = 4
-PARTNERS_PER_CELL = 4
-MAX_PARTNERS = 48
-MOSTLY_HERE = 0.85
-COMMON_TERM_SHARE = 0.02
-BASE_RARITY = 4.0
-"""Rarity counts from here up: a term in more than one post in 55 says nothing."""
-MIN_PARTNER_RARITY = 1.0
-TELLING_RARITY = 4.0
-USUAL_OVERLAP = 0.4
-"""Posts that share more of their terms than this look like a template, or like one person."""
 GPS_ERROR_KM = 0.05
-SAME_POINT_KM = 0.005
+SAME_POINT_KM = 0.025
+NEAR_DISTANCE = 2.0
+"""In the units of the signs: about 300 m. Posts with a rare term lose nothing by lying so far apart."""
 GAP_UNIT_MS = HOUR_MS // 2
+GAP_UNIT_POSTS = 1000
+
+TELLING_RARITY = 4.0
+FIXTURE_COST = 1.5
+"""What a term loses in rarity, for each factor of e in its uses here on earlier occasions."""
+MIN_STEM_RARITY = 5.0
+COPY_OVERLAP = 0.6
+COPY_MS = 10 * MINUTE_MS
+
+HABIT_VISITS = 1.0
+HABIT_EXCESS = 2.0
+HABIT_RARITY = 2.0
 
 FOLLOW_UP_KM = 0.2
 FOLLOW_UP_MS = 3 * HOUR_MS
-MIN_LINK_PROBABILITY = 0.3
+MIN_LINK_PROBABILITY = 0.2
 LINKS_PER_POST = 6
 
 
-class Neighbours(NamedTuple):
-    """For each post, the latest earlier post in its four nearest blocks, and which block is its own."""
+class Scene(NamedTuple):
+    """What is the same for all pairs of one post."""
 
-    latest: np.ndarray
-    own: np.ndarray
-
-
-class Scratch(NamedTuple):
-    """What is known of the post in hand: the rarity of its terms, and its partners."""
-
-    rarity: Rows
-    authors: np.ndarray
-    partners: np.ndarray
+    spot_excess: float
+    spot_is_busy: bool
+    district_crowd: float
+    short_history: float
 
 
-@compiled
-def make_scratch() -> Scratch:
-    return Scratch(
-        np.zeros(MAX_TERMS_PER_POST), np.zeros(MAX_STEPS_BACK, np.uint64), np.zeros(MAX_PARTNERS, np.int64)
-    )
+class Shared(NamedTuple):
+    """What the terms of two posts have in common."""
+
+    terms: int
+    rarity: float
+    tag_rarity: float
+    stem_rarity: float
+    arrival: float
+    old_uses: float
 
 
 @compiled
@@ -78,23 +72,28 @@ def find_links(window: Window, neighbours: Neighbours, visits: np.ndarray, weigh
     """The likeliest links of each new post. `visits` comes from `observe_visits`."""
     posts, scratch = window.posts, make_scratch()
     links = np.empty((len(posts) - window.first_new) * LINKS_PER_POST + 1, LINK)
+    min_log_odds = math.log(MIN_LINK_PROBABILITY / (1 - MIN_LINK_PROBABILITY))
     count = 0
     for i in range(window.first_new, len(posts)):
         post, around, first = posts[i], visits[i - window.first_new], count
         if post["guest"] or post["bot"]:
             continue
-        for j in scratch.partners[: find_partners(window, neighbours, i, scratch)]:
+        partners = scratch.partners[: find_partners(window, neighbours, i, scratch)]
+        scene = view_scene(post, around)
+        for j in partners:
             link, earlier = links[count], posts[j]
-            link["post"], link["earlier"] = i, j
+            link["post"], link["earlier"], link["everywhere"] = i, j, False
             if earlier["author"] != post["author"]:
-                signs = measure(window, around, scratch, link)
-                log_odds = 0.0
+                shared = compare_terms(window, scratch, link)
+                if is_habit(scene, shared):
+                    continue
+                signs, log_odds = measure(post, earlier, scene, shared), 0.0
                 for sign in range(len(signs)):
                     log_odds += signs[sign] * weights[sign]
-                link["kind"], link["probability"] = LOCAL, 1 / (1 + math.exp(-log_odds))
-                if link["probability"] < MIN_LINK_PROBABILITY:
+                if log_odds < min_log_odds:
                     continue
-                link["similarity"] = cosine(post["vector"], earlier["vector"])
+                link["kind"], link["probability"] = LOCAL, 1 / (1 + math.exp(-log_odds))
+                _note_evidence(post, earlier, around, link)
             elif _follows_up(post, earlier):
                 link["kind"], link["probability"], link["term"] = FOLLOW_UP, 0, 0
             else:
@@ -118,113 +117,110 @@ def _follows_up(post: Any, earlier: Any) -> bool:
 
 
 @compiled
-def find_partners(window: Window, neighbours: Neighbours, i: int, scratch: Scratch) -> int:
-    """Fill in the scratch for post i, and return its number of partners."""
-    posts, terms, bounds, _, oldest, owner, previous_use = window
-    post, partners, authors = posts[i], scratch.partners, scratch.authors
-    count = 0
-    for corner in range(4):
-        j, steps, seen = neighbours.latest[i, corner], 0, 0
-        while j >= oldest[i] and steps < MAX_STEPS_BACK and seen < PARTNERS_PER_CELL:
-            other = posts[j]
-            if not other["bot"] and distance_km(post["point"], other["point"]) <= BLOCK_KM:
-                before, seen = seen, add_distinct(authors, seen, other["author"])
-                if seen > before:
-                    count = add_distinct(partners, count, np.int64(j))
-            j, steps = neighbours.latest[j, neighbours.own[j]], steps + 1
-
-    for t in range(bounds[i], bounds[i + 1]):
-        term, slot = terms[t], t - bounds[i]
-        scratch.rarity[slot] = 0
-        if term["uses"] - term["recent_uses"] > COMMON_TERM_SHARE * post["region_posts"]:
-            continue
-        use, steps, seen, with_term = previous_use[t], 0, 0, count
-        uses_here = recent_uses_here = 0.0
-        while use >= 0 and owner[use] >= oldest[i] and steps < MAX_STEPS_BACK:
-            other = posts[owner[use]]
-            if distance_km(post["point"], other["point"]) <= REACH_KM:
-                if terms[use]["counted"]:
-                    uses_here += 1
-                    recent_uses_here += fade(post["time_ms"] - other["time_ms"], RECENT_MS)
-                if other["author"] != post["author"] and not other["bot"]:
-                    before, seen = seen, add_distinct(authors, seen, other["author"])
-                    if before < seen <= PARTNERS_PER_TERM and with_term < MAX_PARTNERS:
-                        with_term = add_distinct(partners, with_term, owner[use])
-            use, steps = previous_use[use], steps + 1
-        if steps == MAX_STEPS_BACK and use >= 0 and uses_here > MOSTLY_HERE * steps:
-            # A crowd: the recent uses that lie beyond the steps taken were made here too.
-            uses_here += terms[use]["recent_uses"]
-            recent_uses_here += terms[use]["recent_uses"]
-        if seen:
-            scratch.rarity[slot] = _rarity(
-                post, term["uses"] - uses_here, term["recent_uses"] - recent_uses_here
-            )
-            if scratch.rarity[slot] >= MIN_PARTNER_RARITY:
-                count = with_term
-    return count
-
-
-@compiled
-def _rarity(post: Any, other_uses: float, other_recent_uses: float) -> float:
-    """How surprising a term is, from its uses at other places and times, and from how it trends elsewhere."""
-    usual_share = (max(other_uses, 0) + 0.5) / (post["region_posts"] + 100)
-    # An event's friends post about it from afar, so the first uses elsewhere are not a trend.
-    trending_share = (other_recent_uses - 2.5) / (post["region_recent_posts"] + 10)
-    return max(-math.log(max(usual_share, trending_share)) - BASE_RARITY, 0)
-
-
-@compiled
-def measure(window: Window, visits: np.ndarray, scratch: Scratch, link: Any) -> Signs:
-    """The signs of the link's two posts. Also notes the link's evidence."""
-    post, other = window.posts[link["post"]], window.posts[link["earlier"]]
-    shared, rarity, tag_rarity = _compare_terms(window, scratch, link)
-    apart_km = max(distance_km(post["point"], other["point"]), VAGUE_KM * (post["vague"] or other["vague"]))
-    distance = math.log1p(apart_km / GPS_ERROR_KM)
-    size = SPOT if apart_km <= SPOT_KM else BLOCK if apart_km <= BLOCK_KM else DISTRICT
-    link["radius_km"] = (SPOT_KM, BLOCK_KM, REACH_KM)[size]
-    link["observed"], link["expected"] = visits[size, RECENT] + 1, visits[size, USUAL]
-    link["rarity"] = rarity + BASE_RARITY
-    overlap = shared / max(min(post["term_count"], other["term_count"]), 3)
-    return Signs(
-        bias=1.0,
-        distance=distance,
-        distance_without_term=distance * max(1 - rarity / TELLING_RARITY, 0.0),
-        same_point=1.0 * (apart_km <= SAME_POINT_KM),
-        gap=math.log1p((post["time_ms"] - other["time_ms"]) / GAP_UNIT_MS),
-        rarity=rarity,
-        tag_rarity=tag_rarity,
-        same_words=max(overlap - USUAL_OVERLAP, 0.0),
-        event_meaning=_both(post["event_meaning"], other["event_meaning"]),
-        everyday_meaning=_both(post["everyday_meaning"], other["everyday_meaning"]),
-        semantic_weight=math.log(1.0 * post["semantic_weight"] * other["semantic_weight"]),
-        hashtags=_both(post["has_hashtag"], other["has_hashtag"]),
-        links=_both(post["has_link"], other["has_link"]),
-        newcomers=_both(post["visit"], other["visit"]),
-        residents=_both(post["resident"], other["resident"]),
-        activity=math.log(1.0 + max(post["author_posts"], other["author_posts"])),
+def view_scene(post: Any, visits: np.ndarray) -> Scene:
+    return Scene(
         spot_excess=math.log((visits[SPOT, RECENT] + 1.0) / (visits[SPOT, USUAL] + 1.0)),
-        area_excess=math.log((visits[size, RECENT] + 0.3) / (visits[size, USUAL] + 0.3)),
-        spot_crowd=math.log(visits[SPOT, USUAL] + 1.0),
+        spot_is_busy=visits[SPOT, USUAL] >= HABIT_VISITS,
         district_crowd=math.log(visits[DISTRICT, USUAL] + 1.0),
+        short_history=math.log1p(3.0 * post["region_recent_posts"] / (post["number"] + 1)),
     )
 
 
 @compiled
-def _compare_terms(window: Window, scratch: Scratch, link: Any) -> tuple[int, float, float]:
-    """How many terms the posts share, the rarity of the rarest, and that of the rarest hashtag or mention."""
+def compare_terms(window: Window, scratch: Scratch, link: Any) -> Shared:
+    """Also notes the most telling term in the link."""
     i, j, terms, bounds = link["post"], link["earlier"], window.terms, window.bounds
-    shared, rarity, tag_rarity = 0, 0.0, 0.0
-    link["term"] = 0
+    shared, rarity, tag_rarity, stem_rarity, arrival = 0, 0.0, 0.0, 0.0, 0.0
+    link["term"], old_uses = 0, 0
     for t in range(bounds[i], bounds[i + 1]):
+        term, slot = terms[t], t - bounds[i]
         for u in range(bounds[j], bounds[j + 1]):
-            if terms[t]["hash"] == terms[u]["hash"]:
-                shared += 1
-                term_rarity = scratch.rarity[t - bounds[i]]
-                if terms[t]["kind"] != WORD or terms[u]["kind"] != WORD:
-                    tag_rarity = max(tag_rarity, term_rarity)
-                if term_rarity > rarity:
-                    rarity, link["term"] = term_rarity, terms[t]["hash"]
-    return shared, rarity, tag_rarity
+            other = terms[u]
+            if term["stem"] != other["stem"]:
+                continue
+            if term["hash"] != other["hash"]:
+                if term["old_site_uses"] or other["old_site_uses"]:
+                    continue
+                share = (max(term["uses"], other["uses"]) + 0.5) / (window.posts[i]["region_posts"] + 100)
+                stem_rarity = max(stem_rarity, -math.log(share) - MIN_STEM_RARITY)
+                continue
+            shared, term_rarity = shared + 1, scratch.rarity[slot]
+            if term["old_site_uses"] or other["old_site_uses"]:
+                uses = max(term["old_site_uses"], other["old_site_uses"])
+                old_uses, term_rarity = max(old_uses, uses), term_rarity - FIXTURE_COST * math.log1p(uses)
+            if term_rarity <= 0:
+                continue
+            arrival = max(arrival, _telling(term_rarity) * math.log1p(scratch.arrival[slot]))
+            if term["kind"] != WORD or other["kind"] != WORD:
+                tag_rarity = max(tag_rarity, term_rarity)
+            if term_rarity > rarity:
+                rarity, link["term"] = term_rarity, term["hash"]
+    link["rarity"] = rarity + BASE_RARITY
+    return Shared(shared, rarity, tag_rarity, max(stem_rarity - rarity, 0.0), arrival, 1.0 * old_uses)
+
+
+@compiled
+def is_habit(scene: Scene, shared: Shared) -> bool:
+    """The usual crowd says the usual things. Labelled streams have too few rush hours for a fit to learn it."""
+    is_usual = scene.spot_is_busy and scene.spot_excess < math.log(HABIT_EXCESS)
+    return is_usual and shared.old_uses > 0 and shared.rarity < HABIT_RARITY
+
+
+@compiled
+def measure(post: Any, other: Any, scene: Scene, shared: Shared) -> Signs:
+    km, gap_ms = _km_between(post, other), post["time_ms"] - other["time_ms"]
+    distance = math.log1p(km / GPS_ERROR_KM)
+    overlap = shared.terms / max(min(post["term_count"], other["term_count"]), 3)
+    is_copy = overlap >= COPY_OVERLAP and km <= GPS_ERROR_KM and gap_ms <= COPY_MS
+    same_category = post["category"] == other["category"] >= 0
+    visit, other_visit = post["so_far"], other["so_far"]
+    return Signs(
+        bias=1.0,
+        far=max(distance - NEAR_DISTANCE, 0.0),
+        distance_without_term=distance * (1 - _telling(shared.rarity)),
+        same_point=max(1 - km / SAME_POINT_KM, 0.0),
+        time_between=math.log1p(gap_ms / GAP_UNIT_MS),
+        posts_between=math.log1p((post["number"] - other["number"]) / GAP_UNIT_POSTS),
+        rarity=shared.rarity,
+        arrival=shared.arrival,
+        tag_rarity=shared.tag_rarity,
+        stem_rarity=shared.stem_rarity,
+        fixture=math.log1p(shared.old_uses) * (post["at_venue"] | other["at_venue"]),
+        copy=1.0 * is_copy,
+        echo=1.0 * (post["echo"] | other["echo"]),
+        event_meaning=_both(visit["event_meaning"], other_visit["event_meaning"]),
+        everyday_meaning=_both(post["everyday_meaning"], other["everyday_meaning"]),
+        same_category=1.0 * same_category,
+        semantic_weight=math.log(1.0 * post["semantic_weight"] * other["semantic_weight"]),
+        wording=_both(post["wording"], other["wording"]),
+        tags=_both(visit["tags"], other_visit["tags"]),
+        replies=_both(visit["replies"], other_visit["replies"]),
+        newcomers=_both(post["visit"], other["visit"]),
+        residents=_both(post["resident"], other["resident"]),
+        activity=_both(visit["activity"], other_visit["activity"]),
+        spot_excess=scene.spot_excess,
+        district_crowd=scene.district_crowd,
+        short_history=scene.short_history,
+    )
+
+
+@compiled
+def _note_evidence(post: Any, other: Any, visits: np.ndarray, link: Any) -> None:
+    km = _km_between(post, other)
+    size = SPOT if km <= SPOT_KM else BLOCK if km <= BLOCK_KM else DISTRICT
+    link["radius_km"] = (SPOT_KM, BLOCK_KM, REACH_KM)[size]
+    link["observed"], link["expected"] = visits[size, RECENT] + 1, visits[size, USUAL]
+    link["similarity"] = cosine(post["vector"], other["vector"])
+
+
+@compiled
+def _km_between(post: Any, other: Any) -> float:
+    return max(distance_km(post["point"], other["point"]), VAGUE_KM * (post["vague"] or other["vague"]))
+
+
+@compiled
+def _telling(rarity: float) -> float:
+    return min(rarity / TELLING_RARITY, 1.0)
 
 
 @compiled

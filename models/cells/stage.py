@@ -20,14 +20,15 @@ from ..units import HOUR_MS
 from ..warm import read_learnt, resume
 from .baselines import BLOCK, CELL, DISTRICT, observe_visits, surroundings
 from .bursts import find_bursts
-from .pairs import Neighbours, find_links
+from .pairs import find_links
+from .partners import Neighbours
 from .residents import STAY, mark_residents
 from .semantics import USUAL_TOPICS, weigh_topics
 from .tiles import SILENCE_MS, TILE, advance_clocks, forget_in_tiles, within_tiles
 from .weights import WEIGHTS
 from .window import index_window, latest_before, slide
 
-ROOT_SPANS = 2
+ROOT_SPANS = 1.5
 """Wide events build more slowly, so the root's window is this many times as long."""
 TRUSTED_CONFIDENCE = 0.5
 """Of an event that only a trusted account has spoken of. It may as well be giving advice."""
@@ -54,7 +55,8 @@ class Cells:
     def __init__(self, settings: Settings) -> None:
         self._span_ms = round(settings.cells.window_hours * HOUR_MS)
         self._max_posts = settings.cells.window_posts
-        self._ranker = ZeroShotRanker(Categories(settings.categories))
+        categories = Categories(settings.categories)
+        self._ranker, self._is_event = ZeroShotRanker(categories), categories.is_event
         self._alpha, self._betas = settings.semantic.alpha, betas_of(settings, self._ranker.topics)
         self._learnt = read_learnt(settings, self.name, ShardState)
 
@@ -74,7 +76,7 @@ class Cells:
 
     def process(self, state: ShardState, messages: list[Batch], now_ms: int) -> Output[Candidates]:
         output = Output[Candidates]()
-        span_ms = self._span_ms if state.shard else ROOT_SPANS * self._span_ms
+        span_ms = self._span_ms if state.shard else round(ROOT_SPANS * self._span_ms)
         if messages:
             self._warm(state, messages[0])
             batch = Batch.join([state.window, *messages])
@@ -115,6 +117,8 @@ class Cells:
         visits = observe_visits(state.cells, new.posts, around, clock)
         mark_residents(state.stays, new.posts, around.own_cells(BLOCK), clock)
         shares = self._ranker(new).shares.astype(np.float32)
+        nearest = shares.argmax(axis=1)
+        new.posts["category"] = np.where(self._is_event[nearest], nearest, -1)
         weigh_topics(
             state.topics, new.posts, shares, around.own_cells(DISTRICT), clock, self._alpha, self._betas
         )

@@ -1,5 +1,6 @@
 """A sliding window of posts, indexed so that a post can find earlier ones that share a term or a cell."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +20,8 @@ class Window(NamedTuple):
     posts: Rows
     terms: Rows
     bounds: np.ndarray
+    points: np.ndarray
+    """The posts' points side by side, since most looks at a post go no further."""
     first_new: int
     oldest: np.ndarray
     owner: np.ndarray
@@ -35,7 +38,8 @@ def index_window(batch: Batch, first_new: int, span_ms: int, max_posts: int) -> 
     owner = np.repeat(np.arange(len(batch)), posts["term_count"])
     terms = within_tiles(batch.terms["hash"], np.repeat(posts["tile"], posts["term_count"]))
     previous_use = latest_before(terms[:, None], np.zeros(len(owner), np.int8))[:, 0]
-    return Window(posts, batch.terms, batch.term_bounds(), first_new, oldest, owner, previous_use)
+    points = np.ascontiguousarray(posts["point"])
+    return Window(posts, batch.terms, batch.term_bounds(), points, first_new, oldest, owner, previous_use)
 
 
 def slide(batch: Batch, from_ms: int, max_posts: int) -> Batch:
@@ -68,6 +72,12 @@ def _latest_before(codes: np.ndarray, own: np.ndarray, distinct: int) -> np.ndar
             found[row, column] = latest[codes[row, column]]
         latest[codes[row, own[row]]] = row
     return found
+
+
+@compiled
+def apart_km(points: np.ndarray, i: int, j: int) -> float:
+    x, y, z = points[i, 0] - points[j, 0], points[i, 1] - points[j, 1], points[i, 2] - points[j, 2]
+    return math.sqrt(x * x + y * y + z * z)
 
 
 @compiled

@@ -4,15 +4,16 @@ A bot gives itself away by sameness: each post repeats most of the terms of its 
 accounts are one person when they post the same words from the same spot at the same moment.
 """
 
+import math
 from typing import Any
 
 import numpy as np
 
-from ..batch import Batch
+from ..batch import VISIT, Batch
 from ..compiled import compiled
 from ..memory import Memory, renew, row_type
 from ..rhythm import DAY_MS, HOUR_MS, fade
-from ..space import distance_km
+from ..space import copy_point, distance_km
 
 AUTHOR_LIFE_POSTS = 200_000
 TEXT_LIFE_POSTS = 20_000
@@ -25,6 +26,8 @@ BOT_MIN_POSTS = 4
 
 SAME_SPOT_KM = 0.2
 SAME_VISIT_MS = 2 * HOUR_MS
+VISIT_POSTS = 6
+"""A visit's means are over about this many of its latest posts."""
 
 COPY_MIN_TERMS = 5
 COPY_MS = HOUR_MS
@@ -42,12 +45,14 @@ AUTHOR = row_type(
     ("signature", "u8", (SIGNATURE_WORDS,)),
     ("twin", "u8"),
     ("twin_proofs", "i4"),
+    ("visit_posts", "i4"),
+    ("so_far", VISIT),
 )
 TEXT = row_type(("time_ms", "i8"), ("point", "f4", (3,)), ("author", "u8"))
 
 
 def observe_authors(authors: Memory, texts: Memory, batch: Batch) -> None:
-    """Fill in each post's `author`, `echo`, `bot`, `sameness`, `author_posts` and `visit`."""
+    """Fill in each post's `author`, `echo`, `bot`, `sameness`, `visit` and `so_far`."""
     bounds = batch.term_bounds()
     running_sum = np.concatenate([np.zeros(1, np.uint64), np.cumsum(batch.terms["hash"])])
     text_rows = texts.find(np.diff(running_sum[bounds]))
@@ -82,10 +87,22 @@ def _observe(
         elapsed_ms = post["time_ms"] - author["time_ms"]
         stayed = elapsed_ms < SAME_VISIT_MS and distance_km(post["point"], author["point"]) < SAME_SPOT_KM
         post["visit"] = not (stayed or post["bot"] or post["author"] != account)
-        post["author_posts"] = author["daily_posts"] * fade(elapsed_ms, DAY_MS)
-        author["daily_posts"] = post["author_posts"] + 1
-        author["time_ms"] = post["time_ms"]
-        _copy_point(post, author)
+        daily_posts = author["daily_posts"] * fade(elapsed_ms, DAY_MS)
+        if not stayed:
+            author["visit_posts"], author["so_far"]["activity"] = 0, math.log1p(daily_posts)
+        _extend_visit(post, author)
+        author["daily_posts"], author["time_ms"] = daily_posts + 1, post["time_ms"]
+        copy_point(post, author)
+
+
+@compiled
+def _extend_visit(post: Any, author: Any) -> None:
+    so_far = author["so_far"]
+    posts = author["visit_posts"] = min(author["visit_posts"] + 1, VISIT_POSTS)
+    so_far["event_meaning"] += (post["event_meaning"] - so_far["event_meaning"]) / posts
+    so_far["tags"] += (post["tags"] - so_far["tags"]) / posts
+    so_far["replies"] += (post["is_reply"] - so_far["replies"]) / posts
+    post["so_far"] = so_far
 
 
 @compiled
@@ -93,7 +110,7 @@ def _check_copy(post: Any, author: Any, text: Any) -> None:
     elapsed_ms = post["time_ms"] - text["time_ms"]
     if not renew(text, post["number"], TEXT_LIFE_POSTS) or elapsed_ms > COPY_MS:
         text["time_ms"], text["author"] = post["time_ms"], post["author"]
-        _copy_point(post, text)
+        copy_point(post, text)
     elif text["author"] != post["author"]:
         post["echo"] = True
         if elapsed_ms <= TWIN_MS and distance_km(post["point"], text["point"]) <= TWIN_KM:
@@ -120,9 +137,3 @@ def _measure_sameness(post: Any, author: Any, terms: np.ndarray, signature: np.n
     post["bot"] = (
         author["posts"] >= BOT_MIN_POSTS and author["sameness"] >= BOT_SAMENESS and not post["trusted"]
     )
-
-
-@compiled
-def _copy_point(source: Any, target: Any) -> None:
-    for axis in range(3):
-        target["point"][axis] = source["point"][axis]

@@ -11,7 +11,7 @@ from ..compiled import compiled
 from ..memory import Memory, renew, row_type
 from ..rhythm import HOUR_MS, fade
 
-POINT_LIFE_POSTS = 2_000
+POINT_LIFE_POSTS = 10_000
 SHARE_POSTS = 50_000
 """The share is taken over about this many of the region's latest posts."""
 MIN_SHARE = 0.02
@@ -28,9 +28,13 @@ POINT = row_type(
 
 
 def mark_default_points(points: Memory, posts: np.ndarray) -> None:
-    """Set `vague` on the posts that lie on a default point."""
-    indices = points.find(posts["x"] << 32 | posts["y"])
+    """Set `vague` on the posts that lie on a default point, and `at_venue` on those at other shared ones."""
+    indices = points.find(point_keys(posts))
     _mark(posts, points.rows, indices)
+
+
+def point_keys(posts: np.ndarray) -> np.ndarray:
+    return posts["x"] << 32 | posts["y"]
 
 
 @compiled
@@ -50,3 +54,4 @@ def _mark(posts: np.ndarray, points: np.ndarray, indices: np.ndarray) -> None:
         lasting = point["hours"] >= (OBVIOUS_MIN_HOURS if share >= OBVIOUS_SHARE else MIN_HOURS)
         steady = point["early"] and clock >= STEADY_POSTS and share < OBVIOUS_SHARE
         post["vague"] |= (lasting or steady) and share >= MIN_SHARE
+        post["at_venue"] = point["visits"] > 1 and not post["vague"]

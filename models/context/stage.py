@@ -4,12 +4,12 @@ import msgspec
 import numpy as np
 
 from ..batch import Batch
-from ..cells.pairs import REACH_KM
+from ..cells.partners import REACH_KM
 from ..cells.tiles import shard_of
 from ..compiled import compiled
 from ..memory import Memory
 from ..post import Rejection
-from ..rhythm import DAY_MS, RECENT_MS, RHYTHM_FIELDS, add_visit, fade, read_rhythm
+from ..rhythm import DAY_MS, RHYTHM_FIELDS, add_visit, fade, read_rhythm
 from ..settings import Settings
 from ..space import cell_codes, quadkey, tiles_within
 from ..stage import Output, step_end_ms
@@ -18,12 +18,13 @@ from ..warm import read_learnt, resume
 from .authors import AUTHOR, TEXT, observe_authors
 from .ids import ID, find_repeats
 from .points import POINT, mark_default_points
-from .vocabulary import RARITY_POSTS, USAGE, observe_terms
+from .venues import VENUE_TERM, observe_venues
+from .vocabulary import RARITY_POSTS, USAGE, observe_terms, recency
 
 SAME_AREA_KM = 50.0
 """A model's history counts if half of the first step's posts lie this near to one of its authors."""
 
-PULSE = np.dtype([*RHYTHM_FIELDS, ("posts", "f8"), ("recent_posts", "f4")])
+PULSE = np.dtype([*RHYTHM_FIELDS, ("posts", "f8"), ("recent_posts", "f4"), ("in_company", "f8")])
 
 
 class RegionState(msgspec.Struct):
@@ -36,6 +37,7 @@ class RegionState(msgspec.Struct):
     texts: Memory
     points: Memory
     vocabulary: Memory
+    venue_terms: Memory
     history_shift: int | None = None
     """In milliseconds: see `warm.resume`. None after a cold start."""
 
@@ -57,8 +59,10 @@ class Context:
         self._learnt = read_learnt(settings, self.name, RegionState)
 
     def start(self, key: str) -> RegionState:
-        ids, authors, texts, points, vocabulary = map(Memory.empty, (ID, AUTHOR, TEXT, POINT, USAGE))
-        return RegionState(key, 0, 0, np.zeros(1, PULSE), ids, authors, texts, points, vocabulary)
+        ids, authors, texts, points, terms, venues = map(
+            Memory.empty, (ID, AUTHOR, TEXT, POINT, USAGE, VENUE_TERM)
+        )
+        return RegionState(key, 0, 0, np.zeros(1, PULSE), ids, authors, texts, points, terms, venues)
 
     def process(self, state: RegionState, messages: list[Batch], now_ms: int) -> Output[Batch]:
         output = Output[Batch]()
@@ -79,9 +83,17 @@ class Context:
         state.posts += len(posts)
         observe_authors(state.authors, state.texts, batch)
         mark_default_points(state.points, posts)
-        observe_terms(state.vocabulary, batch)
         _observe_pulse(state.pulse[0], posts)
-        for memory in (state.ids, state.authors, state.texts, state.points, state.vocabulary):
+        observe_terms(state.vocabulary, state.pulse[0], batch)
+        observe_venues(state.venue_terms, batch)
+        for memory in (
+            state.ids,
+            state.authors,
+            state.texts,
+            state.points,
+            state.vocabulary,
+            state.venue_terms,
+        ):
             memory.forget(state.posts)
 
         output.counts["used"] = len(posts)
@@ -136,7 +148,7 @@ def _observe_pulse(pulse: np.void, posts: np.ndarray) -> None:
     for post in posts:
         elapsed_ms = post["time_ms"] - pulse["time_ms"]
         post["region_posts"] = pulse["posts"]
-        post["region_recent_posts"] = pulse["recent_posts"] * fade(elapsed_ms, RECENT_MS)
+        post["region_recent_posts"] = pulse["recent_posts"] * recency(elapsed_ms, 1)
         pulse["posts"] = pulse["posts"] * fade(1, RARITY_POSTS) + (not post["bot"])
         pulse["recent_posts"] = post["region_recent_posts"] + (not post["bot"])
         visits = post["region_visits"]

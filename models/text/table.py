@@ -1,9 +1,8 @@
 """Finds the token table in the cache, and has it built there when it is missing."""
 
-import tempfile
 from pathlib import Path
 
-from ..cache import cache_folder
+from ..cache import built_file, cache_folder
 
 MODEL_NAME = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 TABLE_VERSION = 2
@@ -24,13 +23,10 @@ def table_path() -> Path:
 
 def ensure_table() -> Path:
     """The table's path. The first call on a machine downloads the model and takes a minute or two."""
-    path = table_path()
-    if not path.exists():
-        from .distil import distil  # imports torch, which nothing else on the stream needs
+    return built_file(table_path(), _distil)
 
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            draft = Path(folder, path.name)
-            distil(draft)
-            draft.replace(path)
-    return path
+
+def _distil(path: Path) -> None:
+    from .distil import distil  # imports torch, which nothing else on the stream needs
+
+    distil(path)

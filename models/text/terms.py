@@ -36,6 +36,7 @@ CLASS_PATTERNS = {
 CLASSIFIED_CODE_POINTS = 0x34000  # no letter lies beyond the ideographic planes
 IDEOGRAPHS_PER_TERM = 2
 UNSPACED_LETTERS_PER_TERM = 4
+STEM_LETTERS = 5
 MAX_TOPIC_LENGTH = 40
 MAX_TERMS_PER_POST = 96
 
@@ -43,14 +44,18 @@ TOKEN = np.dtype([("start", "i8"), ("end", "i8"), ("kind", "u1")])
 TERM = np.dtype(
     [
         ("hash", "u8"),
+        ("stem", "u4"),  # a hash of how it begins
         ("kind", "u1"),
         ("counted", "?"),
+        ("site_uses", "u2"),  # 0 unless the post lies at the term's site
+        ("site_age", "f4"),  # in posts of the region
+        ("old_site_uses", "u2"),  # those of earlier occasions
         ("uses", "f4"),
         ("recent_uses", "f4"),
         ("burst_km", "f4"),
     ]
 )
-"""A term of one post. Later stages fill in all but its hash and kind."""
+"""A term of one post. Later stages fill in all but its hash, stem and kind."""
 
 _HASH, _AT, _NEWLINE = map(ord, "#@\n")
 _LINK_STARTS = tuple(np.array([ord(c) for c in start]) for start in ("http://", "https://", "www."))
@@ -216,5 +221,6 @@ def _add(
     if count - first == MAX_TERMS_PER_POST:
         return count
     terms[count]["hash"], terms[count]["kind"] = term_hash, kind
+    terms[count]["stem"] = hash_span(code_points, start, min(end, start + STEM_LETTERS))
     spans[count, 0], spans[count, 1] = start, end
     return count + 1

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import msgspec
 import numpy as np
 
-from ..candidates import WIDE, Finding
+from ..candidates import ESTABLISHED_PROBABILITY, WIDE, Finding
 from ..checks import judged
 from ..event import Check
 from ..groups.summary import GroupSummary
@@ -21,9 +21,13 @@ MAX_TERMS = 400
 """Past this many terms, the lighter half is forgotten."""
 MIN_TELLING_WEIGHT = 1.0
 """For each author. A word in one post in fifty weighs this much."""
-SUPPORTING_AUTHORS = 6
-SUPPORT_DECAY = 0.4
-"""Links are not independent, so each further author's counts this much of the one before."""
+LEADING_TERMS = 10
+MIN_MARK_SHARE = 0.12
+MIN_MARK_WEIGHT = 0.25
+"""A leading term marks a cluster's posts if that share of them has it, and it has this much of the top weight."""
+REVIEW_GROWTH = 1.1
+"""Its leading terms are ranked again when it has grown by this factor."""
+SUPPORTING_AUTHORS = 2
 WIDE_SPREAD_KM = 1.0
 MIN_RARE_TERM = 6.0
 MIN_EXCESS = 3.0
@@ -57,6 +61,9 @@ class Cluster(msgspec.Struct, eq=False):
     """The strongest link that each of the best-linked authors brought."""
     terms: dict[str, tuple[int, float]] = {}
     """For each term, its posts and its weight. An author's later posts add no weight."""
+    leading: list[str] = []
+    """Its subject, as it stood at `ranked_posts` posts."""
+    ranked_posts: int = 0
     mentions: Mentions = msgspec.field(default_factory=Mentions)
     vector: np.ndarray = msgspec.field(default_factory=lambda: np.zeros(DIMENSIONS, np.int64))
     placed: float = 0.0
@@ -65,6 +72,11 @@ class Cluster(msgspec.Struct, eq=False):
     squares: float = 0.0
     reach_km: float = 0.0
     """The radius of its widest burst, or 0 if it has had none."""
+    confined_links: int = 0
+    spread_links: int = 0
+    """Its bursts' links that were spread like the crowd, where the others were confined."""
+    takeover_ms: int = 0
+    """When its subject last filled the stream."""
     strongest: float = 0.0
     vouched: float = 0.0
     """The greatest confidence of a finding among its posts, or 0 if there is none."""
@@ -109,6 +121,9 @@ class Cluster(msgspec.Struct, eq=False):
             self.summary.absorb(other.summary)
         self._add_points(other.placed, other.point, other.squares)
         self.reach_km = max(self.reach_km, other.reach_km)
+        self.confined_links += other.confined_links
+        self.spread_links += other.spread_links
+        self.takeover_ms = max(self.takeover_ms, other.takeover_ms)
         self.vouched = max(self.vouched, other.vouched)
         self.evidence = other.evidence | self.evidence
 
@@ -117,6 +132,10 @@ class Cluster(msgspec.Struct, eq=False):
         self._support(member.author, link.probability)
         if link.kind == WIDE:
             self.reach_km = max(self.reach_km, link.radius_km)
+            self.spread_links += link.everywhere
+            self.confined_links += not link.everywhere
+            if link.everywhere and link.probability > ESTABLISHED_PROBABILITY:
+                self.takeover_ms = member.post.time_ms
             if (
                 "burst" not in self.evidence
                 or link.observed > self.evidence["burst"].figures["observed_authors"]
@@ -130,12 +149,6 @@ class Cluster(msgspec.Struct, eq=False):
         if finding.confidence >= self.vouched:
             self.vouched = finding.confidence
             self.evidence |= finding.evidence
-
-    def confidence(self) -> float:
-        doubt = 1 - self.vouched
-        for rank, probability in enumerate(sorted(self.support.values(), reverse=True)):
-            doubt *= (1 - probability) ** (SUPPORT_DECAY**rank)
-        return 1 - doubt
 
     def centre(self) -> tuple[float, float, float]:
         x, y, z = self.point
@@ -152,27 +165,34 @@ class Cluster(msgspec.Struct, eq=False):
     def is_wide(self) -> bool:
         return self.reach_km > 0 and self.spread_km() > WIDE_SPREAD_KM
 
-    def similarity(self, vector: np.ndarray) -> float:
-        """The cosine between its meaning and a vector of whole numbers."""
-        return int(self.vector @ vector) / max(
-            math.sqrt(int(self.vector @ self.vector) * int(vector @ vector)), 1
-        )
-
     def heaviest_terms(self, count: int) -> list[str]:
         """Telling terms come before all others."""
-        return heapq.nlargest(
-            count, self.terms, key=lambda term: (self._is_telling(term), self.terms[term][1], term)
-        )
+        return [term for _, _, term in self._rank(count)]
 
     def subject(self, count: int) -> list[str]:
-        return [term for term in self.heaviest_terms(count) if self._is_telling(term)]
+        """Its heaviest telling terms."""
+        if len(self.numbers) >= REVIEW_GROWTH * self.ranked_posts:
+            self.ranked_posts = len(self.numbers)
+            self.leading = [term for is_telling, _, term in self._rank(LEADING_TERMS) if is_telling]
+        return self.leading[:count]
+
+    def marks(self) -> list[str]:
+        """The terms by which its posts are known."""
+        common = (term for term in self.subject(LEADING_TERMS) if self.share_with(term) >= MIN_MARK_SHARE)
+        weights = {term: self.terms[term][1] for term in common}
+        least = MIN_MARK_WEIGHT * max(weights.values(), default=0)
+        return [term for term, weight in weights.items() if weight >= least]
 
     def share_with(self, term: str) -> float:
         return self.terms.get(term, (0, 0))[0] / len(self.numbers)
 
-    def _is_telling(self, term: str) -> bool:
-        posts, weight = self.terms[term]
-        return posts > 1 and weight >= MIN_TELLING_WEIGHT * min(posts, len(self.authors))
+    def _rank(self, count: int) -> list[tuple[bool, float, str]]:
+        authors = len(self.authors)
+        ranked = [
+            (posts > 1 and weight >= MIN_TELLING_WEIGHT * min(posts, authors), weight, term)
+            for term, (posts, weight) in self.terms.items()
+        ]
+        return heapq.nlargest(count, ranked)
 
     def _support(self, author: int, probability: float) -> None:
         self.support[author] = max(self.support.get(author, 0.0), probability)

@@ -46,6 +46,7 @@ class Link(NamedTuple):
     radius_km: float
     observed: float
     expected: float
+    everywhere: bool
 
 
 class Candidate(NamedTuple):
@@ -94,7 +95,7 @@ def members_of(batch: Batch) -> tuple[list[Member], dict[int, str]]:
     spellings = dict(
         zip(batch.terms["hash"].tolist(), (term for terms in spelt for term in terms), strict=True)
     )
-    weights = _term_weights(batch.terms, np.repeat(rows["region_posts"], rows["term_count"])).tolist()
+    weights = _term_weights(batch.terms, rows).tolist()
     columns = (rows[field].tolist() for field in ("number", "author", "point", "vague", "semantic_weight"))
     members = [
         Member(
@@ -124,11 +125,16 @@ def _candidates(members: list[Member], spellings: dict[int, str], links: np.ndar
         yield Candidate(step_end_ms(members[index].post.time_ms), members[index], found)
 
 
-def _term_weights(terms: np.ndarray, region_posts: np.ndarray) -> np.ndarray:
-    """Squared rarity, leaving out recent uses: an event's own posts make its terms common."""
-    past_uses = np.maximum(terms["uses"].astype(float) - terms["recent_uses"], 0)
-    rarity = np.log1p((region_posts.astype(float) + 100) / (past_uses + 1) / 30)
-    weights = rarity**2
+def _term_weights(terms: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Squared rarity, with recent uses or without them: an event's own posts make its terms common."""
+    posts, recent_posts = (
+        np.repeat(rows[field].astype(float), rows["term_count"])
+        for field in ("region_posts", "region_recent_posts")
+    )
+    uses = terms["uses"].astype(float)
+    past_uses = np.maximum(uses - terms["recent_uses"], 0)
+    one_in = np.maximum((posts + 100) / (uses + 1), (posts - recent_posts) / (past_uses + 1))
+    weights = np.log1p(one_in / 30) ** 2
     for kind, weight in KIND_WEIGHTS.items():
         weights[terms["kind"] == kind] *= weight
     return weights.round(3)

@@ -5,9 +5,9 @@ import msgspec
 from ..candidates import Candidates
 from ..event import Update
 from ..privacy import Privacy
-from ..rhythm import DAY_MS, HOUR_MS
 from ..settings import Settings
 from ..stage import STEP_MS, Output
+from ..units import DAY_MS, HOUR_MS
 from .cluster import Cluster
 from .clustering import Clustering
 from .judge import Judge
@@ -79,7 +79,7 @@ class _Tracker:
                 if self._joins_lookalikes and (event := clustering.same_event(cluster)):
                     clustering.merge(event, cluster)
                 else:
-                    cluster.reported = True
+                    clustering.report(cluster)
                     reports[cluster.key] = open_report(
                         self._state.region, cluster, self._judge.verdict(cluster), now_ms
                     )
