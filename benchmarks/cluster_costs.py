@@ -6,8 +6,6 @@ out, but in batches of about a minute, as on a live stream: each rewrites the st
 
 import argparse
 import contextlib
-import os
-import platform
 import re
 import tempfile
 import time
@@ -17,6 +15,7 @@ from pathlib import Path
 
 import msgspec
 import psutil
+from measuring import MACHINE
 from quadwatch.formats.kafka_client import ensure_topic
 from quadwatch.formats.kafka_settings import KafkaSettings
 from quadwatch.jobs.broker import local_broker
@@ -42,7 +41,7 @@ def main() -> None:
     parser.add_argument("--posts-per-day", type=int, default=10_000_000)
     parser.add_argument("--hours", type=float, default=1)
     options = parser.parse_args()
-    print(f"{platform.platform()}, {os.cpu_count()} cores")
+    print(MACHINE)
     with (
         tempfile.TemporaryDirectory(prefix="quadwatch-") as name,
         local_broker() as broker,

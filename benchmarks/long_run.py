@@ -1,26 +1,25 @@
 """Whether state and throughput level off over months of a simulated city.
 
 It drives the Flink job's stages in a plain loop, and measures the bytes that the job would store.
-Throughput includes encoding and decoding all the state for each batch, as the job does.
+Throughput includes encoding all the state for each batch, as the job does.
 """
 
 import argparse
-import os
-import platform
 import time
 from collections.abc import Iterator
 from itertools import groupby
 
 import msgspec
+from measuring import MACHINE
 from quadwatch.formats.posts import parse_line
 from quadwatch.formats.times import parse_time_ms
 from quadwatch.jobs.settings import RunSettings
-from quadwatch.models.codec import decode, encode
+from quadwatch.models.codec import encode
 from quadwatch.models.driver import Driver
 from quadwatch.models.pipeline import Pipeline, warm_up
 from quadwatch.models.post import Post
-from quadwatch.models.rhythm import DAY_MS
 from quadwatch.models.simulation import City, simulate
+from quadwatch.models.units import DAY_MS
 
 DAYS_PER_ROW = 10
 SETTINGS = RunSettings()
@@ -32,7 +31,7 @@ def main() -> None:
     parser.add_argument("--posts-per-day", type=int, default=20_000)
     options = parser.parse_args()
     city = City(posts=options.days * options.posts_per_day, hours=24 * options.days)
-    print(f"{platform.platform()}, {os.cpu_count()} cores; {city.posts:,} posts in {options.days} days")
+    print(f"{MACHINE}; {city.posts:,} posts in {options.days} days")
 
     warm_up()
     pipeline = Pipeline(SETTINGS)
@@ -45,7 +44,7 @@ def main() -> None:
         for day, batch in days:
             started = time.process_time()
             driver.feed(batch)
-            sizes = [store_and_load(driver.states[stage.name]) / 1e6 for stage in pipeline.stages]
+            sizes = [sum(map(len, map(encode, states.values()))) / 1e6 for states in driver.states.values()]
             cpu_s += time.process_time() - started
             days_done, posts = day + 1, posts + len(batch)
         columns = (f"{size:11.2f}" for size in sizes)
@@ -59,16 +58,6 @@ def daily_posts(city: City) -> Iterator[tuple[int, list[Post]]]:
     posts = (post for post in parsed if isinstance(post, Post))
     for day, batch in groupby(posts, key=lambda post: (post.time_ms - start_ms) // DAY_MS):
         yield day, list(batch)
-
-
-def store_and_load(states: dict[str, object]) -> int:
-    """Returns the bytes stored."""
-    size = 0
-    for key, state in states.items():
-        data = encode(state)
-        states[key] = decode(data, type(state))
-        size += len(data)
-    return size
 
 
 if __name__ == "__main__":
