@@ -175,7 +175,7 @@ def _time_ms(value: object) -> int:
     if value is None or isinstance(value, str):
         raise InvalidPostError("missing_time", "the post has no time")
     raise InvalidPostError(
-        "impossible_time", f"{quote(value)}: not an ISO-8601 string such as 2015-03-27T09:38:52+01:00"
+        "impossible_time", f"{quote(value)}: not an ISO-8601 string such as 2025-06-13T14:05:30+01:00"
     )
 
 

@@ -13,9 +13,9 @@ _EARLIEST_MS = (datetime(FIRST_YEAR, 1, 1, tzinfo=UTC) - EPOCH) // _MILLISECOND
 _END_MS = (datetime(LAST_YEAR + 1, 1, 1, tzinfo=UTC) - EPOCH) // _MILLISECOND
 
 # `fromisoformat` takes any character between date and time, so it would read the date with an
-# offset "2015-03-27+01:00" as one o'clock.
+# offset "2025-06-13+01:00" as one o'clock.
 _DATE_AND_TIME = re.compile(r"\d{4}-?\d\d-?\d\d[T ]\d\d")
-_WHOLE_SECOND_LENGTHS = (len("2015-03-27T09:38:52Z"), len("2015-03-27T09:38:52+01:00"))
+_WHOLE_SECOND_LENGTHS = (len("2025-06-13T14:05:30Z"), len("2025-06-13T14:05:30+01:00"))
 _WITHIN_HOUR_MS = {f":{second // 60:02}:{second % 60:02}": second * 1000 for second in range(3600)}
 
 
@@ -46,12 +46,12 @@ def _hour_ms(hour: str, zone: str) -> int | None:
 def _parse(text: str) -> int:
     text = text.strip().upper()
     if not _DATE_AND_TIME.match(text):
-        raise ValueError("not an ISO-8601 time such as 2015-03-27T09:38:52+01:00")
+        raise ValueError("not an ISO-8601 time such as 2025-06-13T14:05:30+01:00")
     try:
         moment = datetime.fromisoformat(text)
     except ValueError as error:
         if "isoformat" in str(error):
-            raise ValueError("not an ISO-8601 time such as 2015-03-27T09:38:52+01:00") from None
+            raise ValueError("not an ISO-8601 time such as 2025-06-13T14:05:30+01:00") from None
         raise
     if moment.tzinfo is None:
         raise ValueError("no time zone: add an offset such as +01:00, or Z for UTC")
