@@ -26,6 +26,8 @@ START, STOP, START_PHOTOS = b"g", b"s", b"p"
 ADDING_PHOTOS_LINE = "Scoring the events' photos"
 NO_PHOTO_JOB_LINE = "The photo job could not start. Detection goes on, and the next photo brings another try"
 
+_FIRST_HEAP_MB = 1024
+"""A heap that has to grow does so by full collections."""
 _PROGRESS_LINE = re.compile(rb"progress(?::\d+)?> (\d+)")
 _PHOTO_SEEN_LINE = re.compile(rb"photos(?::\d+)?> \d+")
 _RESTART_LINE = re.compile(rb"Job (\S+) \(\w+\) switched from state RUNNING to RESTARTING")
@@ -145,13 +147,13 @@ def embedded_options(
 
 
 def _environment(java: Path, settings: RunSettings, workspace: Workspace) -> dict[str, str]:
-    heap = f"{settings.job.heap_mb}m"
+    most_mb = settings.job.heap_mb
+    heap = [f"-Xms{min(most_mb, _FIRST_HEAP_MB)}m", f"-Xmx{most_mb}m"]
     return flink_environment(java) | {
         # Without this, the workers of a local job are threads of the client.
         "_python_worker_execution_mode": "process",
         "TMPDIR": str(workspace.scratch),
-        # A heap that has to grow does so by full collections.
-        "JVM_ARGS": " ".join([*QUICK_JVM_OPTIONS, f"-Xms{heap}", f"-Xmx{heap}"]),
+        "JVM_ARGS": " ".join([*QUICK_JVM_OPTIONS, *heap]),
         "JDK_JAVA_OPTIONS": f'"-Djava.io.tmpdir={workspace.scratch}"',
         "LOG4J_PROPERTIES": str(FLINK_CONF / "log4j2.properties"),
     }

@@ -17,7 +17,7 @@ class JobSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     parallelism: Annotated[int, Meta(ge=1, le=128)] = 1
     """Subtasks of each operator. Each has a Python worker process, and they share one JVM."""
-    heap_mb: Annotated[int, Meta(ge=256)] = 1024
+    heap_mb: Annotated[int, Meta(ge=256)] = 2048
     """The most that the JVM's heap may take. In a run over files it holds all the state."""
     checkpoint_interval_s: Annotated[float, Meta(ge=0.1, le=86_400)] | None = None
     """30 for files, and 5 for Kafka, where output becomes visible only at a checkpoint."""
