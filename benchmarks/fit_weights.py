@@ -63,12 +63,17 @@ SIGNS = len(Signs._fields)
 
 def main() -> None:
     given = zip(*[iter(sys.argv[1:])] * 2, strict=True)
-    streams = [(read_stream(Path(posts), Path(truth)), 1.0) for posts, truth in given]
-    streams += [(simulate_stream(city), weight) for city, weight in CITIES.items()]
+    streams = with_cities([read_stream(Path(posts), Path(truth)) for posts, truth in given])
     weights = Signs(*fit(*pooled(pair_examples, streams)))
     print("WEIGHTS =", weights, flush=True)
     with patch.object(cells_stage, "WEIGHTS", weights):
         print("CLUSTER_WEIGHTS =", confidence.ClusterSigns(*fit(*pooled(cluster_examples, streams))))
+
+
+def with_cities(streams: list[Stream]) -> list[tuple[Stream, float]]:
+    """Each with its weight in the fit."""
+    cities = [(simulate_stream(city), weight) for city, weight in CITIES.items()]
+    return [(stream, 1.0) for stream in streams] + cities
 
 
 def pooled(examples, streams):

@@ -4,14 +4,14 @@ They are worked out here, over columns, so that the browser's work does not grow
 """
 
 from collections.abc import Mapping
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from ..models.event import Update
-from ..models.units import HOUR_MS, MINUTE_MS
+from ..models.units import HOUR_MS, MINUTE_MS, as_moment
 from .board import Board
 from .queries import Box, Filter, ListQuery, MapQuery
 
@@ -101,14 +101,14 @@ def timeline(board: Board, query: Filter, now_ms: int) -> Answer:
 def histogram(times_ms: np.ndarray, first_ms: int, last_ms: int, zone: ZoneInfo, bins: int) -> Answer:
     """At most so many bins, of a round length, that start at a round local time."""
     step_ms = MINUTE_MS * next(m for m in _BIN_MINUTES if m * MINUTE_MS * (bins - 1) > last_ms - first_ms)
-    offset = datetime.fromtimestamp(first_ms / 1000, zone).utcoffset() or timedelta()
+    offset = as_moment(first_ms, zone).utcoffset() or timedelta()
     start_ms = first_ms - (first_ms + offset // timedelta(milliseconds=1)) % step_ms
     counts = np.bincount((times_ms - start_ms) // step_ms, minlength=(last_ms - start_ms) // step_ms + 1)
     return {"start": local_time(start_ms, zone), "step_s": step_ms // 1000, "counts": counts.tolist()}
 
 
 def local_time(time_ms: int, zone: ZoneInfo) -> str:
-    return datetime.fromtimestamp(time_ms / 1000, zone).isoformat(timespec="seconds")
+    return as_moment(time_ms, zone).isoformat(timespec="seconds")
 
 
 def _matching(board: Board, query: Filter) -> np.ndarray:

@@ -7,7 +7,6 @@ every partition has passed the end of their step by the lateness. `silence.py` m
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from itertools import compress
 from typing import Protocol
 
@@ -17,6 +16,7 @@ import numpy as np
 from ..models.codec import decode, encode
 from ..models.post import Rejection
 from ..models.stage import STEP_MS, Output, step_end_ms
+from ..models.units import as_moment
 from .posts import parse_line, peek_time_ms
 
 Record = tuple[int, int, int, bytes]
@@ -178,4 +178,4 @@ def _end_of_full_batch(state: ClockState) -> int | None:
 
 
 def _show(time_ms: int) -> str:
-    return datetime.fromtimestamp(time_ms / 1000, UTC).isoformat(timespec="seconds")
+    return as_moment(time_ms).isoformat(timespec="seconds")

@@ -10,8 +10,9 @@ from typing import Any
 import msgspec
 
 from ..models.post import Post, Rejection
+from ..models.units import as_moment
 from .lines import MAX_LINE_BYTES
-from .times import as_moment, parse_time_ms
+from .times import parse_time_ms
 
 # These keep any one cited post far below the size of an update.
 MAX_NAME_CHARS = 256

@@ -1,16 +1,16 @@
 """The only place where the time on a post's line is read, so that no two parts of a run can disagree."""
 
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from functools import lru_cache
+
+from ..models.units import EPOCH, MILLISECOND
 
 FIRST_YEAR = 1970
 LAST_YEAR = 2199
 
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_MILLISECOND = timedelta(milliseconds=1)
-_EARLIEST_MS = (datetime(FIRST_YEAR, 1, 1, tzinfo=UTC) - EPOCH) // _MILLISECOND
-_END_MS = (datetime(LAST_YEAR + 1, 1, 1, tzinfo=UTC) - EPOCH) // _MILLISECOND
+_EARLIEST_MS = (datetime(FIRST_YEAR, 1, 1, tzinfo=UTC) - EPOCH) // MILLISECOND
+_END_MS = (datetime(LAST_YEAR + 1, 1, 1, tzinfo=UTC) - EPOCH) // MILLISECOND
 
 # `fromisoformat` takes any character between date and time, so it would read the date with an
 # offset "2025-06-13+01:00" as one o'clock.
@@ -65,7 +65,3 @@ def moment_ms(moment: datetime) -> int:
     if not _EARLIEST_MS <= time_ms < _END_MS:
         raise ValueError(f"outside the years {FIRST_YEAR} to {LAST_YEAR}")
     return time_ms
-
-
-def as_moment(time_ms: int) -> datetime:
-    return EPOCH + _MILLISECOND * time_ms

@@ -10,7 +10,6 @@ from ..formats.folders import check_folder
 from ..formats.groups import read_labelled_posts
 from ..formats.readers.reader import Reader
 from ..formats.wording import plural
-from ..models.context.outlook import as_time
 from ..models.convtree.periods import MIN_HOURS, PERIODS
 from ..models.errors import InputError
 from ..models.fitted import MANIFEST_FILE, check_parts, write_parts
@@ -20,7 +19,7 @@ from ..models.post import Post
 from ..models.power_law.training import MAX_HISTORY_POSTS, WORDS_PART, fit_words
 from ..models.topics.fit import SAMPLE_POSTS, TooFewPostsError, check_installed, fit_topics
 from ..models.topics.ranking import TOPICS_PART, EnsembleRanker, Ranker, load_ranker
-from ..models.units import DAY_MS
+from ..models.units import DAY_MS, as_moment
 from .prepare import prepare_models
 from .progress import Status
 from .settings import RunSettings
@@ -99,7 +98,7 @@ class _Fit:
             self._status.say(line)
         if not fitting.used:
             raise InputError("there is no usable post to fit a model on")
-        first, last = (as_time(each) for each in fitting.span_ms())
+        first, last = (as_moment(each) for each in fitting.span_ms())
         self.lines.append(
             f"History: {fitting.used:,} posts, from {first:%Y-%m-%d %H:%MZ} to {last:%Y-%m-%d %H:%MZ}"
         )

@@ -1,7 +1,6 @@
 """Detection over a Kafka topic on an embedded Flink: up to an end, like a file, or until it is stopped."""
 
 import sys
-from datetime import UTC, datetime
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -12,6 +11,7 @@ from ..formats.results import RESULT_FILES, Results, gather_results, topic_rejec
 from ..formats.spool import split_origin
 from ..models.event import Update
 from ..models.photos.addresses import check_photo_folder
+from ..models.units import as_moment
 from .embedded import run_embedded
 from .guard import check_savepoint
 from .java import find_java
@@ -81,4 +81,4 @@ def _prepare(settings: RunSettings, status: Status) -> Path:
 
 
 def _show(status: Status, stamp_ms: int) -> None:
-    status.detail(datetime.fromtimestamp(stamp_ms / 1000, UTC).strftime("%Y-%m-%d %H:%M UTC"))
+    status.detail(as_moment(stamp_ms).strftime("%Y-%m-%d %H:%M UTC"))

@@ -18,7 +18,7 @@ from ..models.cells.lookup import Baseline, baselines_at, cell_baselines
 from ..models.cells.stage import Cells, ShardState
 from ..models.cells.tiles import TILE, tile_of
 from ..models.codec import StateVersionError, encode
-from ..models.context.outlook import Outlook, ShortHistoryError, as_time, last_post_ms, outlook
+from ..models.context.outlook import Outlook, ShortHistoryError, last_post_ms, outlook
 from ..models.context.stage import PULSE, Context, RegionState
 from ..models.convtree.lookup import GridCell, grid_cells
 from ..models.convtree.stage import Grids
@@ -31,6 +31,7 @@ from ..models.privacy_settings import PrivacySettings
 from ..models.text.table import ModelUnavailableError
 from ..models.tracking.stage import Track, TrackState
 from ..models.tracking.standing import open_events
+from ..models.units import as_moment
 from ..operators.layout import INBOX, STATE, value_of
 
 Arguments = ParamSpec("Arguments")
@@ -108,8 +109,8 @@ class SavedState:
             RegionSummary(
                 name,
                 region.posts,
-                as_time(region.first_ms),
-                as_time(last_post_ms(region)),
+                as_moment(region.first_ms),
+                as_moment(last_post_ms(region)),
                 tiles[name],
                 events.get(name, 0),
             )

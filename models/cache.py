@@ -24,7 +24,7 @@ def cache_folder() -> Path:
     return Path(os.environ.get("QUADWATCH_CACHE") or user_cache_path("quadwatch"))
 
 
-def built_file(path: Path, build: Callable[[Path], None]) -> Path:
+def built_file(path: Path, build: Callable[[Path], object]) -> Path:
     """Have the file built if it is missing. No reader sees a part of it."""
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)

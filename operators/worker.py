@@ -3,10 +3,11 @@
 import gc
 import shutil
 import sys
-import tempfile
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..models.cache import built_file
 from ..models.settings import Settings
 from ..models.text.table import table_path
 
@@ -42,7 +43,5 @@ def _install_shipped_table() -> None:
     """
     cached = table_path()
     shipped = next((path for path in map(Path, sys.path) if path.name == cached.name), None)
-    if shipped and not cached.exists():
-        cached.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=cached.parent) as aside:
-            shutil.copyfile(shipped, Path(aside, cached.name)).replace(cached)
+    if shipped:
+        built_file(cached, partial(shutil.copyfile, shipped))

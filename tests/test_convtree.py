@@ -6,9 +6,9 @@ from quadwatch.models.convtree.lookup import grid_cells
 from quadwatch.models.convtree.settings import ConvTreeSettings
 from quadwatch.models.driver import Driver
 from quadwatch.models.pipeline import Pipeline
-from quadwatch.models.rhythm import DAY_MS
 from quadwatch.models.settings import Settings
 from quadwatch.models.stage import STEP_MS
+from quadwatch.models.units import DAY_MS
 from streams import FIRE, TOWN, everyday, group, holding, ids, parsed, post, updates_of
 
 METHODS = ["convtree", "semconvtree"]

@@ -13,9 +13,9 @@ from quadwatch.api import InputError, detect, run
 from quadwatch.jobs.cli import main
 from quadwatch.models.convtree.fitted_grids import read_grids
 from quadwatch.models.fitting import Sample
-from quadwatch.models.rhythm import DAY_MS
 from quadwatch.models.settings import Settings
 from quadwatch.models.stage import STEP_MS
+from quadwatch.models.units import DAY_MS
 from streams import FIRE, everyday, group, holding, ids, parsed, post, updates_of
 
 DAY = 1440

@@ -5,9 +5,10 @@ import math
 import pytest
 from quadwatch.formats.events import fold_updates
 from quadwatch.formats.posts import parse_post
+from quadwatch.models.boxes import cell_box
 from quadwatch.models.cells import stage as cells_stage
 from quadwatch.models.cells.baselines import RECENT, USUAL
-from quadwatch.models.cells.lookup import baselines_at, cell_baselines, cell_box
+from quadwatch.models.cells.lookup import baselines_at, cell_baselines
 from quadwatch.models.codec import encode
 from quadwatch.models.context.outlook import ShortHistoryError, last_post_ms, outlook
 from quadwatch.models.driver import Driver
@@ -15,11 +16,12 @@ from quadwatch.models.pipeline import Pipeline
 from quadwatch.models.post import Post
 from quadwatch.models.privacy import Privacy
 from quadwatch.models.privacy_settings import PrivacySettings
-from quadwatch.models.rhythm import DAY_MS, HOUR_MS, RECENT_MS
+from quadwatch.models.rhythm import RECENT_MS
 from quadwatch.models.settings import Settings
 from quadwatch.models.stage import STEP_MS
 from quadwatch.models.tracking.cluster import MIN_EXCESS
 from quadwatch.models.tracking.standing import open_events
+from quadwatch.models.units import DAY_MS, HOUR_MS
 
 MIDNIGHT_MS = 20_000 * DAY_MS
 OFFICE, HOME = (52.30, 4.70), (52.36, 4.80)

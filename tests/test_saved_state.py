@@ -20,10 +20,10 @@ from quadwatch.models.memory import Memory
 from quadwatch.models.pipeline import Pipeline
 from quadwatch.models.privacy import Privacy
 from quadwatch.models.privacy_settings import PrivacySettings
-from quadwatch.models.rhythm import HOUR_MS
 from quadwatch.models.settings import Settings
 from quadwatch.models.stage import STEP_MS
 from quadwatch.models.tracking.standing import open_events
+from quadwatch.models.units import HOUR_MS
 from saving import live_job, publish
 
 TOPIC = "half-a-city"

@@ -13,9 +13,9 @@ from quadwatch.models.context.stage import RegionState
 from quadwatch.models.driver import Driver
 from quadwatch.models.memory import MAX_LIVES, Memory, renew, row_type
 from quadwatch.models.pipeline import Pipeline
-from quadwatch.models.rhythm import DAY_MS, HOUR_MS
 from quadwatch.models.settings import CellSettings, Settings
 from quadwatch.models.stage import STEP_MS
+from quadwatch.models.units import DAY_MS, HOUR_MS
 from streams import FIRE, POWER_CUT, everyday, group, parsed, post, updates_of
 
 SHORT_WINDOW = Settings(cells=CellSettings(window_posts=1000, tile_level=11))

@@ -3,12 +3,12 @@ import photo_kit
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from quadwatch.formats.times import as_moment
 from quadwatch.models.event import CitedPost
 from quadwatch.models.photos.duplicates import fingerprint
 from quadwatch.models.photos.witness.model import Verdict
 from quadwatch.models.photos.witness.ranking import Seen, rank_photos
 from quadwatch.models.photos.witness.sources import Pick, is_repost, organisations, pick_photos
+from quadwatch.models.units import as_moment
 
 
 def post(minute, user, text="", *images, lat=10.0, repost=False):

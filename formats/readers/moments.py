@@ -5,9 +5,9 @@ from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from decimal import Decimal
 from zoneinfo import ZoneInfo
 
-from ...models.units import DAY_S
+from ...models.units import DAY_S, EPOCH
 from ..posts import InvalidPostError, quote
-from ..times import EPOCH, moment_ms, parse_time_ms
+from ..times import moment_ms, parse_time_ms
 from .dates import DateReader
 from .positions import is_blank
 from .records import Fields, UnsettledError

@@ -15,7 +15,7 @@ from PIL import Image
 
 from ...formats.folders import check_folder, files_aside
 from ...formats.readers.reader import Reader
-from ...formats.times import as_moment, parse_time_ms
+from ...formats.times import parse_time_ms
 from ...models.errors import InputError
 from ...models.photos.fetch import Fetcher
 from ...models.photos.image import FORMATS, PhotoError, decode
@@ -23,6 +23,7 @@ from ...models.photos.settings import PhotoSettings
 from ...models.photos.witness.sources import Pick, pick_photos
 from ...models.post import Post
 from ...models.text.terms import fold
+from ...models.units import as_moment
 from ..options import run_settings
 
 MAX_POSTS = 1_000_000

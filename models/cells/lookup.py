@@ -3,7 +3,6 @@
 import copy
 import math
 from datetime import datetime
-from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -34,13 +33,6 @@ class Baseline(msgspec.Struct):
     recent: float | None
     baseline: float
     threshold: float
-
-
-class Box(NamedTuple):
-    west: float
-    south: float
-    east: float
-    north: float
 
 
 def tile_names(shard: ShardState) -> dict[int, str]:
@@ -78,11 +70,6 @@ def cell_baselines(shard: ShardState, outlook: Outlook) -> list[Baseline]:
         _baseline(shard, outlook, int(wanted[i]), size, visits[i, size], from_grid(x[i], y[i]))
         for i, size in np.argwhere(codes == wanted[:, None]).tolist()
     ]
-
-
-def cell_box(cell: str) -> Box:
-    (north, west), (south, east) = (from_grid(*grid_point(cell, share)) for share in (0, 1))
-    return Box(west, south, east, north)
 
 
 def _read(

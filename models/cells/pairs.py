@@ -161,7 +161,7 @@ def compare_terms(window: Window, scratch: Scratch, link: Any) -> Shared:
 
 @compiled
 def is_habit(scene: Scene, shared: Shared) -> bool:
-    """The usual crowd says the usual things. Labelled streams have too few rush hours for a fit to learn it."""
+    """The usual crowd says the usual things. Labelled streams have too few rush hours to fit this."""
     is_usual = scene.spot_is_busy and scene.spot_excess < math.log(HABIT_EXCESS)
     return is_usual and shared.old_uses > 0 and shared.rarity < HABIT_RARITY
 

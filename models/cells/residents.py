@@ -5,7 +5,8 @@ import numpy as np
 from ..compiled import compiled
 from ..hashing import mix
 from ..memory import Memory, renew, row_type
-from ..rhythm import HISTORY_MS, HOUR_MS, fade
+from ..rhythm import HISTORY_MS, fade
+from ..units import HOUR_MS
 from .tiles import within_tiles
 
 STAY_LIFE_POSTS = 100_000

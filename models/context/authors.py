@@ -12,8 +12,9 @@ import numpy as np
 from ..batch import VISIT, Batch
 from ..compiled import compiled
 from ..memory import Memory, renew, row_type
-from ..rhythm import DAY_MS, HOUR_MS, fade
+from ..rhythm import fade
 from ..space import copy_point, distance_km
+from ..units import DAY_MS, HOUR_MS
 
 AUTHOR_LIFE_POSTS = 200_000
 TEXT_LIFE_POSTS = 20_000

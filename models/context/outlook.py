@@ -4,13 +4,14 @@ An area's baseline is its share of the region's recent visits. For the present t
 other time they are what the region's history gives for the hours that lead up to that time of day.
 """
 
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from typing import NamedTuple
 
 import numpy as np
 
-from ..rhythm import DAY_MS, HISTORY_MS, PERIOD_MS, PERIODS_PER_DAY, RECENT_MS, read_rhythm
+from ..rhythm import HISTORY_MS, PERIOD_MS, PERIODS_PER_DAY, RECENT_MS, read_rhythm
 from ..stage import STEP_MS
+from ..units import DAY_MS, as_moment
 from .stage import RegionState
 
 
@@ -33,10 +34,6 @@ def last_post_ms(region: RegionState) -> int:
     return int(region.pulse[0]["time_ms"])
 
 
-def as_time(time_ms: int) -> datetime:
-    return datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=time_ms)
-
-
 def outlook(region: RegionState, time_ms: int | None) -> Outlook:
     """None stands for the time of the last post."""
     last_ms = last_post_ms(region)
@@ -44,7 +41,7 @@ def outlook(region: RegionState, time_ms: int | None) -> Outlook:
     read_ms = last_ms + (time_ms - last_ms) % DAY_MS
     visits = read_rhythm(region.pulse.copy()[0], read_ms)
     scale = 1.0 if time_ms == last_ms else _usual_recent_visits(region, time_ms) / (visits[0] or 1)
-    return Outlook(as_time(time_ms), time_ms == last_ms, read_ms, visits, scale)
+    return Outlook(as_moment(time_ms), time_ms == last_ms, read_ms, visits, scale)
 
 
 def _usual_recent_visits(region: RegionState, time_ms: int) -> float:

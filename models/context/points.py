@@ -9,7 +9,8 @@ import numpy as np
 
 from ..compiled import compiled
 from ..memory import Memory, renew, row_type
-from ..rhythm import HOUR_MS, fade
+from ..rhythm import fade
+from ..units import HOUR_MS
 
 POINT_LIFE_POSTS = 10_000
 SHARE_POSTS = 50_000

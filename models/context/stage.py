@@ -9,11 +9,12 @@ from ..cells.tiles import shard_of
 from ..compiled import compiled
 from ..memory import Memory
 from ..post import Rejection
-from ..rhythm import DAY_MS, RHYTHM_FIELDS, add_visit, fade, read_rhythm
+from ..rhythm import RHYTHM_FIELDS, add_visit, fade, read_rhythm
 from ..settings import Settings
 from ..space import cell_codes, quadkey, tiles_within
 from ..stage import Output, step_end_ms
 from ..totals import total_counts
+from ..units import DAY_MS
 from ..warm import read_learnt, resume
 from .authors import AUTHOR, TEXT, observe_authors
 from .ids import ID, find_repeats

@@ -5,8 +5,8 @@ from datetime import datetime
 
 import msgspec
 
-from ..context.outlook import as_time
 from ..space import from_grid
+from ..units import as_moment
 from .periods import LEVELS
 from .stage import GridState, frame_of
 
@@ -36,7 +36,7 @@ def grid_cells(state: GridState) -> Iterator[GridCell]:
     about = (
         state.region,
         state.tile,
-        as_time(frame.calendar.start_ms(state.hour)),
+        as_moment(frame.calendar.start_ms(state.hour)),
         list(LEVELS)[grid.level],
         grid.hours,
     )

@@ -24,7 +24,7 @@ MIN_TELLING_WEIGHT = 1.0
 LEADING_TERMS = 10
 MIN_MARK_SHARE = 0.12
 MIN_MARK_WEIGHT = 0.25
-"""A leading term marks a cluster's posts if that share of them has it, and it has this much of the top weight."""
+"""A leading term marks a cluster with that share of its posts, and this much of the top weight."""
 REVIEW_GROWTH = 1.1
 """Its leading terms are ranked again when it has grown by this factor."""
 SUPPORTING_AUTHORS = 2

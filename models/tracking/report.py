@@ -3,7 +3,6 @@
 import hashlib
 import math
 from collections.abc import Iterator
-from datetime import datetime, timedelta
 from typing import Literal
 from zoneinfo import ZoneInfo
 
@@ -17,6 +16,7 @@ from ..privacy import Privacy
 from ..space import enclosing_quadkey, lat_lon, to_grid
 from ..text.embedding import VECTOR_LENGTH
 from ..text.titles import headline
+from ..units import as_moment
 from .cluster import Cluster
 from .judge import Verdict
 from .members import Member
@@ -36,7 +36,6 @@ PLACE_SHARE = 0.3
 ADDED_BYTES_PER_UPDATE = 300_000
 """With the samples and the rest, an update stays under 500 kB."""
 
-_EPOCH = datetime.fromisoformat("1970-01-01T00:00:00+00:00")
 
 Status = Literal["open", "closed", "merged"]
 
@@ -172,5 +171,5 @@ def _cite(post: Post, zone: ZoneInfo) -> CitedPost:
 
 
 def _local(time_ms: int, zone: ZoneInfo) -> str:
-    moment = (_EPOCH + timedelta(milliseconds=time_ms)).astimezone(zone)
+    moment = as_moment(time_ms, zone)
     return moment.isoformat(timespec="milliseconds" if time_ms % 1000 else "seconds")
