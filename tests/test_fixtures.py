@@ -23,10 +23,10 @@ def test_a_town_has_its_name_in_any_language_and_only_near_itself():
 
 
 def test_neighbours_who_share_only_the_name_of_their_town_are_no_event():
-    texts = ["the band is on stage #münchen", "live music tonight #münchen"]
+    texts = ["what a great concert #münchen", "live music tonight #münchen"]
 
     def events(at):
-        return detect(everyday(at=at) + group("pair", texts, 720, 3, at, spread_km=0.9))
+        return detect(everyday(at=at) + group("pair", texts, 720, 2, at, spread_km=0.4))
 
     assert (len(events(LISBON)), len(events(TOWN))) == (1, 0)
 

@@ -75,7 +75,7 @@ def _latest_before(codes: np.ndarray, own: np.ndarray, distinct: int) -> np.ndar
 
 
 @compiled
-def apart_km(points: np.ndarray, i: int, j: int) -> float:
+def apart_km(points: np.ndarray, i: Any, j: Any) -> float:
     x, y, z = points[i, 0] - points[j, 0], points[i, 1] - points[j, 1], points[i, 2] - points[j, 2]
     return math.sqrt(x * x + y * y + z * z)
 

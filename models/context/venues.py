@@ -3,6 +3,8 @@
 A term has only one site, but a city has many a "stadium". So each venue counts its own uses too.
 """
 
+from typing import Any
+
 import numpy as np
 
 from ..batch import Batch
@@ -40,7 +42,9 @@ def _observe(
     indices: np.ndarray,
 ) -> None:
     for k, index in enumerate(indices):
-        post, term, row = posts[owners[k]], terms[chosen[k]], rows[index]
+        post: Any = posts[owners[k]]
+        row: Any = rows[index]
+        term = terms[chosen[k]]
         elapsed_ms = post["time_ms"] - row["time_ms"]
         if not renew(row, post["number"], VENUE_TERM_LIFE_POSTS):
             row["uses"] = row["old_uses"] = 0

@@ -6,7 +6,7 @@ from functools import reduce
 from ..candidates import FOLLOW_UP, Finding
 from .cluster import Cluster
 from .judge import Judge
-from .kinship import WIDE_TERM_SHARE, admits, continues, is_about, may_merge
+from .kinship import WIDE_TERM_SHARE, admits, continues, is_about, is_other_news, may_merge
 from .members import Candidate, Link, Member
 from .vicinity import Vicinity
 
@@ -127,7 +127,7 @@ class Clustering:
         return self.clusters[key]
 
     def _add(self, cluster: Cluster, member: Member, step_ms: int) -> None:
-        if member.number not in self._holder:
+        if member.number not in self._holder and not is_other_news(cluster, member, self._judge):
             self._holder[member.number] = cluster
             cluster.add(member)
             self._events.touch(cluster)

@@ -22,6 +22,7 @@ from ..topics.settings import NO_CATEGORY, NO_EVENT
 from ..units import HOUR_MS
 from .cluster import LEADING_TERMS, Cluster
 from .confidence import confidence
+from .members import Member
 
 POWER_LAW_POSTS = 16
 """A cluster's timing is tested at this size, and again whenever it has doubled."""
@@ -69,6 +70,9 @@ class Judge:
     def category(self, cluster: Cluster) -> str:
         """By zero-shot, whatever labels a classifier has."""
         return self._category_of(cluster.vector.tobytes())
+
+    def post_category(self, member: Member) -> str:
+        return self._category_of(member.meaning().tobytes())
 
     def is_event(self, cluster: Cluster) -> bool:
         if cluster.vouched:

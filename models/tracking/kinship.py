@@ -5,7 +5,7 @@ Links alone would chain every event in a district into one, so a cluster's subje
 
 import math
 
-from ..text.categories import AREA_HAZARDS, INCIDENTS
+from ..text.categories import AREA_HAZARDS, INCIDENTS, OVERRULING
 from ..units import HOUR_MS
 from .cluster import Cluster
 from .judge import Judge
@@ -50,6 +50,13 @@ def admits(cluster: Cluster, member: Member, link: Link) -> bool:
     return in_core and link.probability >= MIN_BYSTANDER_PROBABILITY
 
 
+def is_other_news(cluster: Cluster, member: Member, judge: Judge) -> bool:
+    """A fire in a power cut is a fire, whatever lesser words their posts have in common."""
+    if not cluster.is_wide() or any(term in member.terms for term in cluster.subject(1)):
+        return False
+    return judge.post_category(member) in OVERRULING and judge.category(cluster) in AREA_HAZARDS
+
+
 def is_about(cluster: Cluster, term: str) -> bool:
     return _speaks_of(cluster, [term]) and (cluster.is_wide() or term in cluster.subject(SUBJECT_TERMS))
 
@@ -77,6 +84,8 @@ def continues(cluster: Cluster, event: Cluster, judge: Judge) -> bool:
         return False
     if event.is_wide():
         subject = event.marks()
+        if judge.category(cluster) in OVERRULING and judge.category(event) in AREA_HAZARDS:
+            subject = subject[:1]
         if cluster.reported:  # people know it by its own leading term, so no lesser one will do
             subject = [term for term in cluster.subject(1) if term in subject]
         return one_storm or _speaks_of(cluster, subject)
