@@ -26,6 +26,13 @@ def test_neighbouring_halls_with_their_own_subjects_are_two_events():
     assert {frozenset(event["post_ids"]) for event in events} == {frozenset(ids(gig)), frozenset(ids(talks))}
 
 
+def test_two_gatherings_in_one_building_are_told_apart_by_their_names():
+    gig, talks = group("gig", GIG, NOON, 15), group("talks", TALKS, NOON + 20, 15, east_km=0.13)
+    events = detect(everyday() + gig + talks)
+    assert [event["keywords"][0] for event in events] == ["velmaralive", "orbitconf"]
+    assert len(ids(talks) & set(events[1]["post_ids"])) >= 10
+
+
 def test_a_fire_that_is_seen_from_two_streets_is_one_event():
     other_words = ["big blaze over the roofs, lots of smoke", "firefighters at a blaze, smoke everywhere"]
     seen = group("near", FIRE, NOON) + group("far", other_words, NOON + 30, 4, north_km=0.7)

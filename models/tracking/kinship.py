@@ -21,6 +21,12 @@ MIN_BYSTANDER_PROBABILITY = 0.35
 WIDE_TERM_SHARE = 0.03
 """A link adds a post to a wide event only through a term that this share of the event's posts has."""
 
+NAME_SHARE = 0.6
+NAME_AUTHORS = 4
+"""A cluster goes by a name if that share of its posts has its leading term. Fewer authors leave doubt."""
+RIVAL_RARITY = 7.0
+"""Two posts without a cluster's name, but with a term this rare of their own, are next door."""
+
 MERGE_PROBABILITY = 0.8
 """A link must be this strong to join two events that have both been reported."""
 SUBJECT_TERMS = 2
@@ -44,8 +50,12 @@ def admits(cluster: Cluster, member: Member, link: Link) -> bool:
         return cluster.share_with(link.term) >= WIDE_TERM_SHARE
     if len(cluster.authors) < ESTABLISHED_AUTHORS:
         return True
-    if any(term in member.terms for term in cluster.marks()):
+    marks = cluster.marks()
+    if any(term in member.terms for term in marks):
         return member.vague or cluster.is_within(member.point, SAME_SUBJECT_KM)
+    has_own_term = link.term and link.rarity >= RIVAL_RARITY and link.earlier.terms.keys().isdisjoint(marks)
+    if has_own_term and len(cluster.authors) >= NAME_AUTHORS and _has_name(cluster):
+        return False
     in_core = not member.vague and _from_core_km(cluster, member.point) <= CORE_KM
     return in_core and link.probability >= MIN_BYSTANDER_PROBABILITY
 
@@ -67,6 +77,8 @@ def may_merge(one: Cluster, other: Cluster, link: Link, judge: Judge) -> bool:
         # A concert inside a power cut is still a concert.
         lesser, greater = sorted((one, other), key=lambda each: (each.is_wide(), len(each.authors)))
         return continues(lesser, greater, judge)
+    if _have_rival_names(one, other):
+        return False
     both_reported = one.reported and other.reported
     if _speaks_of(one, other.marks()[:SUBJECT_TERMS]) or _speaks_of(other, one.marks()[:SUBJECT_TERMS]):
         return link.probability >= MERGE_PROBABILITY or not both_reported
@@ -92,9 +104,22 @@ def continues(cluster: Cluster, event: Cluster, judge: Judge) -> bool:
     if cluster.is_wide():
         return one_storm or _speaks_of(event, cluster.subject(1))
     spills = judge.category(cluster) == judge.category(event) and judge.category(event) in SPILLING
+    if not spills and _have_rival_names(cluster, event):
+        return False
     same_place = _from_core_km(event, centre) <= (SPILL_KM if spills else SAME_SPOT_KM)
     same_time = cluster.start_ms - event.end_ms <= SAME_TIME_MS
     return (same_place and (same_time or spills)) or _speaks_of(cluster, event.subject(SUBJECT_TERMS))
+
+
+def _has_name(cluster: Cluster) -> bool:
+    return any(cluster.share_with(term) >= NAME_SHARE for term in cluster.subject(1))
+
+
+def _have_rival_names(one: Cluster, other: Cluster) -> bool:
+    """One building can hold two conferences."""
+    if max(len(one.authors), len(other.authors)) < NAME_AUTHORS or not (_has_name(one) and _has_name(other)):
+        return False
+    return not (_speaks_of(one, other.marks()) or _speaks_of(other, one.marks()))
 
 
 def _from_core_km(cluster: Cluster, point: tuple[float, float, float]) -> float:
