@@ -8,10 +8,11 @@ from photo_kit import picture
 from plain_autoencoder import plain_errors
 from quadwatch.models.photos.autoencoder import Stack, Task, draw
 from quadwatch.models.photos.coherence_settings import AutoencoderSettings
-from quadwatch.models.photos.device import CPU
+from quadwatch.models.photos.device import choose_device
 from quadwatch.models.photos.error_ratio import ErrorRatio, ratios_of, tasks_of
 from quadwatch.models.photos.facts import PhotoFacts
 
+DEVICE = choose_device()
 TOLERANCE = 1e-3
 QUICK = AutoencoderSettings(photo_px=40, channels=(4, 4, 4), steps=10, splits=2)
 
@@ -28,18 +29,18 @@ def test_a_stack_equals_ordinary_autoencoders_trained_alone():
     usual = AutoencoderSettings()
     photos = np.array([picture(seed, 80, 56) for seed in range(7)])
     tasks = [Task(photos[:3], np.array([0, 2]), 1), Task(photos[3:], np.array([3, 1, 2]), 2)]
-    stack = Stack(tasks, usual.channels, usual.steps, CPU)
+    stack = Stack(tasks, usual.channels, usual.steps, DEVICE)
     before = stack.errors()
     stack.train()
     for task, untrained, errors in zip(tasks, before, stack.errors(), strict=True):
         assert errors.shape == (len(task.photos), 500)
         assert errors.mean() < 0.75 * untrained.mean()
-        np.testing.assert_allclose(errors, plain_errors(task, usual.channels, usual.steps, CPU), TOLERANCE)
+        np.testing.assert_allclose(errors, plain_errors(task, usual.channels, usual.steps, DEVICE), TOLERANCE)
 
 
 def test_a_score_depends_on_neither_its_batch_nor_the_order_of_photos():
     groups = [clouds(0, 3), clouds(3, 5), clouds(8, 4)]
-    scorer = ErrorRatio(QUICK, CPU)
+    scorer = ErrorRatio(QUICK, DEVICE)
     alone = [scorer.check([one])[0].figures for one in groups]
     scorer.batcher.size = 100
     together = scorer.check([one[::-1] for one in groups[::-1]])[::-1]
@@ -48,7 +49,7 @@ def test_a_score_depends_on_neither_its_batch_nor_the_order_of_photos():
 
 
 def test_running_out_of_memory_shrinks_the_stack_and_changes_no_score(monkeypatch):
-    groups, scorer, errors = [clouds(0, 3), clouds(3, 4)], ErrorRatio(QUICK, CPU), Stack.errors
+    groups, scorer, errors = [clouds(0, 3), clouds(3, 4)], ErrorRatio(QUICK, DEVICE), Stack.errors
     expected = scorer.check(groups)
 
     def errors_if_room(stack):
@@ -92,11 +93,13 @@ def test_photos_of_one_texture_pass_and_a_stranger_among_them_fails():
     random = np.random.default_rng(0)
     calm = [random.integers(120, 136, (40, 40, 3), np.uint8) for _ in range(3)]
     wild = random.integers(0, 256, (40, 40, 3), np.uint8)
-    alike, mixed = ErrorRatio(replace(QUICK, splits=3), CPU).check([group(calm), group([*calm[:2], wild])])
+    alike, mixed = ErrorRatio(replace(QUICK, splits=3), DEVICE).check([group(calm), group([*calm[:2], wild])])
     assert (alike.verdict, mixed.verdict) == ("pass", "fail")
     assert alike.figures["score"] > mixed.figures["score"]
 
 
 def test_blank_photos_give_finite_figures():
-    (check,) = ErrorRatio(QUICK, CPU).check([group(np.full((40, 40, 3), v, np.uint8) for v in (0, 128, 255))])
+    (check,) = ErrorRatio(QUICK, DEVICE).check(
+        [group(np.full((40, 40, 3), v, np.uint8) for v in (0, 128, 255))]
+    )
     assert np.isfinite(list(check.figures.values())).all()

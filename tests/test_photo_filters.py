@@ -37,7 +37,7 @@ REPOSTS = {
 def test_of_a_photo_and_its_repost_the_first_stays(change):
     repost = decode(encoded(REPOSTS[change](Image.fromarray(picture(1))), quality=40))
     prints = [fingerprint(photo) for photo in (picture(0), picture(1), picture(2), repost)]
-    assert originals(prints) == [0, 1, 2]
+    assert originals(prints, choose_device()) == [0, 1, 2]
     assert originals(prints[::-1]) == [0, 1, 3]
 
 
@@ -74,7 +74,7 @@ def test_only_boxes_that_are_surely_people_count(logits, share):
     network.class_labels_classifier.bias.data = torch.tensor(logits, dtype=torch.float32)
     for parameter in network.bbox_predictor.parameters():  # every box is then half as wide and high
         parameter.data.zero_()
-    assert PersonDetector(CPU, network).measure([picture(0)]) == [(share, share)]
+    assert PersonDetector(choose_device(), network).measure([picture(0)]) == [(share, share)]
 
 
 def test_folding_the_batch_norms_changes_no_output():
@@ -96,7 +96,7 @@ def test_an_embedding_is_the_networks_summary_whatever_its_batch():
     pictures = [picture(n, 40 + 30 * n, 90) for n in range(10)]
     with torch.no_grad():
         alone = np.concatenate([network(network_input([one], 168, CPU)).pooler_output for one in pictures])
-    embedder = Embedder(CPU, network)
+    embedder = Embedder(choose_device(), network)
     assert embedder.embed(pictures) == pytest.approx(alone / np.linalg.norm(alone, axis=1)[:, None], abs=1e-5)
     assert embedder.embed([]).shape == (0, 16)
 

@@ -17,7 +17,7 @@ def update_of(*texts):
     ):
         post = Post(id=str(i), time_ms=0, lat=48.1, lon=11.6, user=f"u{i}", text=text)
         weights = dict.fromkeys(terms, 5.0)
-        cluster.add(Member(i, post, i, weights, vector.tobytes(), locate(48.1, 11.6), False, 1.0))
+        cluster.add(Member(i, post, i, weights, vector.tobytes(), locate(48.1, 11.6), False, 1.0, ()))
     report = open_report("world", cluster, Verdict("fire", 0.9, {}, False, False), 0)
     return next(revise(report, cluster, Privacy(PrivacySettings(pseudonyms=False)), 0, "open"))
 

@@ -86,7 +86,7 @@ class Clustering:
         else:
             cluster = mine or theirs or self._found(candidate)
             newcomer = link.earlier if mine else candidate.member
-            if not (mine and theirs) and not admits(cluster, newcomer, link):
+            if not (mine and theirs) and not admits(cluster, newcomer, link, candidate.links):
                 return
         self._add(cluster, link.earlier, candidate.step_ms)
         self._add(cluster, candidate.member, candidate.step_ms)

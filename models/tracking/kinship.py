@@ -25,7 +25,7 @@ NAME_SHARE = 0.6
 NAME_AUTHORS = 4
 """A cluster goes by a name if that share of its posts has its leading term. Fewer authors leave doubt."""
 RIVAL_RARITY = 7.0
-"""Two posts without a cluster's name, but with a term this rare of their own, are next door."""
+"""Two posts without a cluster's name, but with a hashtag this rare of their own, are next door."""
 
 MERGE_PROBABILITY = 0.8
 """A link must be this strong to join two events that have both been reported."""
@@ -45,7 +45,8 @@ GREAT_STORM_MS = 6 * HOUR_MS
 """The power cuts in a storm that has lasted this long are part of it."""
 
 
-def admits(cluster: Cluster, member: Member, link: Link) -> bool:
+def admits(cluster: Cluster, member: Member, link: Link, all_links: list[Link]) -> bool:
+    """`all_links` are those of the same candidate, which may show that the post belongs next door."""
     if cluster.is_wide():
         return cluster.share_with(link.term) >= WIDE_TERM_SHARE
     if len(cluster.authors) < ESTABLISHED_AUTHORS:
@@ -53,8 +54,13 @@ def admits(cluster: Cluster, member: Member, link: Link) -> bool:
     marks = cluster.marks()
     if any(term in member.terms for term in marks):
         return member.vague or cluster.is_within(member.point, SAME_SUBJECT_KM)
-    has_own_term = link.term and link.rarity >= RIVAL_RARITY and link.earlier.terms.keys().isdisjoint(marks)
-    if has_own_term and len(cluster.authors) >= NAME_AUTHORS and _has_name(cluster):
+    has_own_name = any(
+        each.term in member.hashtags
+        and each.rarity >= RIVAL_RARITY
+        and each.earlier.terms.keys().isdisjoint(marks)
+        for each in all_links
+    )
+    if has_own_name and len(cluster.authors) >= NAME_AUTHORS and _has_name(cluster):
         return False
     in_core = not member.vague and _from_core_km(cluster, member.point) <= CORE_KM
     return in_core and link.probability >= MIN_BYSTANDER_PROBABILITY

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import compress, groupby, pairwise
 from typing import NamedTuple
 
 import msgspec
@@ -29,6 +29,7 @@ class Member(msgspec.Struct, array_like=True, gc=False):
     point: tuple[float, float, float]
     vague: bool
     semantic_weight: float
+    hashtags: tuple[str, ...]
 
     def meaning(self) -> np.ndarray:
         return np.frombuffer(self.vector, np.int8).astype(np.int64)
@@ -96,6 +97,7 @@ def members_of(batch: Batch) -> tuple[list[Member], dict[int, str]]:
         zip(batch.terms["hash"].tolist(), (term for terms in spelt for term in terms), strict=True)
     )
     weights = _term_weights(batch.terms, rows).tolist()
+    is_hashtag = (batch.terms["kind"] == HASHTAG).tolist()
     columns = (rows[field].tolist() for field in ("number", "author", "point", "vague", "semantic_weight"))
     members = [
         Member(
@@ -107,6 +109,7 @@ def members_of(batch: Batch) -> tuple[list[Member], dict[int, str]]:
             tuple(point),
             vague,
             semantic_weight,
+            tuple(compress(terms, is_hashtag[start:end])),
         )
         for post, terms, (start, end), vector, number, author, point, vague, semantic_weight in zip(
             posts, spelt, pairwise(batch.term_bounds().tolist()), rows["vector"], *columns, strict=True
