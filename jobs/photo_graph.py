@@ -96,9 +96,15 @@ def _lines(tables: StreamTableEnvironment, path: Path) -> Table:
 
 
 def _ticks(tables: StreamTableEnvironment, keys: list[str]) -> DataStream:
-    """An empty value for each key, every second."""
+    """An empty value for each key, every second.
+
+    The keys are a column of the ticks. Joined as a table, they would be state, and outlive a rescaling.
+    """
     listed = ", ".join(f"CAST('{key}' AS STRING)" for key in keys)
-    query = f"SELECT name, CAST(x'' AS BYTES) FROM ticks CROSS JOIN UNNEST(ARRAY[{listed}]) AS names (name)"
+    query = (
+        f"SELECT name, CAST(x'' AS BYTES) FROM (SELECT ARRAY[{listed}] AS names FROM ticks) "
+        "CROSS JOIN UNNEST(names) AS each_name (name)"
+    )
     return tables.to_append_stream(tables.sql_query(query), _row_type())
 
 
