@@ -15,9 +15,9 @@ from saving import live_job, publish
 
 KEPT = Path(__file__).with_name("kept_savepoint")
 TOPIC = "kept-city"
-RECORDS = 850
+RECORDS = 560
 """In the topic's one partition, when the savepoint was taken."""
-CITY = City(posts=RECORDS, hours=30, events=40, seed=3)
+CITY = City(posts=RECORDS, hours=30, events=28, seed=10)
 FLINK_OPTIONS = {
     # State that is small enough to go inside `_metadata` is stored there with a path of this machine.
     "execution.checkpointing.data-inline-threshold": "0",

@@ -148,7 +148,8 @@ def plain_run(tmp_path_factory, posts):
 def rough_run(tmp_path_factory, posts):
     """Shuffled over three files, in short batches, on two workers, one of which dies after a checkpoint."""
     folder = tmp_path_factory.mktemp("rough")
-    shuffled = random.Random(2).sample(posts, len(posts))
+    # Input that fits in Flink's buffers is all read before the first checkpoint, and leaves nothing to redo.
+    shuffled = [post | {"padding": "x" * 12_000} for post in random.Random(2).sample(posts, len(posts))]
     (folder / "a.jsonl").write_bytes(as_lines(shuffled[0::3]))
     (folder / "b.jsonl.gz").write_bytes(gzip.compress(as_lines(shuffled[1::3])))
     (folder / "c.jsonl").write_bytes(as_lines(shuffled[2::3]).replace(b"\n", b"\r\n"))

@@ -1,6 +1,7 @@
 """The photo operators on a timeline, against a stand-in for Flink that shows the state left behind."""
 
 import msgspec
+from apache_beam.coders import BytesCoder
 from quadwatch.models.codec import decode, encode
 from quadwatch.models.photos.album import Album, Request
 from quadwatch.models.photos.collect import Collected
@@ -32,10 +33,10 @@ class Flink:
         self.register_event_time_timer = self.end_timers.add
 
     def get_state(self, descriptor):
-        return self.state.setdefault(descriptor.name, Slot(None))
+        return self.state.setdefault(descriptor.name, Slot(BytesCoder()))
 
     def get_list_state(self, descriptor):
-        return self.state.setdefault(descriptor.name, Slot([]))
+        return self.state.setdefault(descriptor.name, Slot(BytesCoder()))
 
     def get_map_state(self, descriptor):
         return self.state.setdefault(descriptor.name, Map())
@@ -80,7 +81,7 @@ def test_a_folder_is_read_once_across_restarts_with_state_that_does_not_grow(tmp
         commit(tmp_path, [update(1, post(hour, "a"), id=str(hour))], f"hour-{hour}", 3600 * (hour + 1))
         flink.start(FollowFolder(Settings(), tmp_path / "updates"))
         asked += [decode(each, Request).update.id for each in flink.send(b"")]
-        sizes.append(len(flink.state["cursor"].held))
+        sizes.append(len(flink.state["cursor"].value()))
     assert asked == [str(hour) for hour in range(48)]
     assert decode(flink.state["albums"]["0"], Album).revisions == 1
     assert max(sizes) < 2 * sizes[1]
