@@ -26,6 +26,7 @@ from quality import print_head, print_row
 
 METHODS = ("default", "convtree", "semconvtree", "power-law")
 WITHOUT_SIGNS = {
+    "refitted": (),
     "no semantic threshold": ("semantic_weight",),
     "no zero-shot meaning": ("event_meaning", "everyday_meaning", "same_category"),
     "no baselines": ("spot_excess", "district_crowd"),
